@@ -1,0 +1,1 @@
+"""Programs that talk to an engine. They import only `accentor_protos`."""

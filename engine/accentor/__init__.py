@@ -1,0 +1,1 @@
+"""Live pronunciation assessment."""

@@ -1,0 +1,1 @@
+"""From samples as they arrive to levelled phrases on a fixed grid."""

@@ -1,0 +1,1 @@
+"""Front ends: from samples to observations every 20 ms."""

@@ -1,0 +1,1 @@
+"""The search: where the reader is, and how each word was said."""

@@ -1,0 +1,1 @@
+"""Linear dynamic models of phones, and the filter bank that scores them online."""

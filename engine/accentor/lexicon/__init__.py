@@ -1,0 +1,1 @@
+"""From typed text to the ways it may be pronounced."""

@@ -1,0 +1,1 @@
+"""From the lattice to verdicts, scores and results."""

@@ -1,0 +1,1 @@
+"""Building packs. The runtime never imports this package."""

@@ -1,0 +1,1 @@
+"""The types that cross the wire: requests, events, results and errors."""
