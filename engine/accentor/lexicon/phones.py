@@ -24,6 +24,8 @@ class PhoneEntry:
     arpabet: tuple[str, ...]
     """Its ARPAbet names, with a stress digit where the digit tells two phones apart."""
     features: frozenset[str]
+    aliases: tuple[str, ...] = ()
+    """Other IPA spellings that dictionaries use for it."""
 
 
 class PhoneSet:
@@ -32,7 +34,12 @@ class PhoneSet:
         self.ipa = tuple(entry.ipa for entry in entries)
         self.index = {ipa: index for index, ipa in enumerate(self.ipa)}
         self.vowels = self.having(["vowel"])
-        self._arpabet = {name: i for i, entry in enumerate(entries) for name in entry.arpabet}
+        self.arpabet = {name: i for i, entry in enumerate(entries) for name in entry.arpabet}
+        self.full_form = tuple(
+            self.arpabet.get(entry.arpabet[0].rstrip("012"), i) if entry.arpabet else i
+            for i, entry in enumerate(entries)
+        )
+        """For each phone, itself, or the vowel that it is when stressed (ə gives ʌ)."""
 
     @classmethod
     def load(cls, path: Path) -> "PhoneSet":
@@ -43,6 +50,7 @@ class PhoneSet:
                         row["ipa"],
                         tuple(row["arpabet"].split()),
                         frozenset(row["features"].split()),
+                        tuple((row.get("aliases") or "").split()),
                     )
                     for row in csv.DictReader(file, delimiter="\t")
                 ]
@@ -60,10 +68,22 @@ class PhoneSet:
         phones, stress = [], []
         for symbol in symbols:
             name = symbol.rstrip("012")
-            phone = self.index.get(name, self._arpabet.get(symbol, self._arpabet.get(name)))
+            phone = self.index.get(name, self.arpabet.get(symbol, self.arpabet.get(name)))
             if phone is None:
                 raise AccentorError("bad_text", f"{symbol!r} is not a phone of this pack")
             phones.append(phone)
             unmarked = UNKNOWN_STRESS if phone in self.vowels else UNSTRESSED
             stress.append(unmarked if name == symbol else int(symbol[-1]))
         return Pronunciation(tuple(phones), tuple(stress))
+
+    def format(self, pronunciation: Pronunciation) -> str:
+        """IPA with stress digits, which `parse` reads back once split at the spaces."""
+        return " ".join(
+            self.ipa[phone]
+            + (str(stress) if phone in self.vowels and stress != UNKNOWN_STRESS else "")
+            for phone, stress in zip(*pronunciation, strict=True)
+        )
+
+    def without_stress(self, phones: Iterable[int]) -> tuple[int, ...]:
+        """A key shared by pronunciations that differ only in stress."""
+        return tuple(self.full_form[phone] for phone in phones)
