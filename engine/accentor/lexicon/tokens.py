@@ -5,6 +5,8 @@ from typing import Literal
 
 from accentor.lexicon.phones import Pronunciation
 
+Break = Literal["none", "clause", "sentence"]
+
 
 @dataclass(frozen=True)
 class SpokenWord:
@@ -25,4 +27,4 @@ class Token:
     span: tuple[int, int] | None
     readings: tuple[tuple[SpokenWord, ...], ...]
     """The usual reading first."""
-    break_after: Literal["none", "clause", "sentence"] = "none"
+    break_after: Break = "none"

@@ -6,6 +6,7 @@ from pathlib import Path
 from accentor.lexicon.dictionary import Entries, write_dictionary
 from accentor.lexicon.phones import PhoneSet, Pronunciation
 from accentor.lexicon.syllables import legal_onsets
+from accentor.training.g2p import train_g2p
 
 
 def build_language(source_pack: Path, out: Path) -> None:
@@ -32,3 +33,4 @@ def write_language(entries: Entries, phones: PhoneSet, out: Path) -> None:
     onsets = legal_onsets((found[0].phones for found in entries.values()), phones.vowels)
     lines = (" ".join(phones.ipa[phone] for phone in onset) + "\n" for onset in onsets)
     (out / "onsets.txt").write_text("".join(lines), encoding="utf-8")
+    train_g2p(entries, len(phones)).save(out / "g2p.npz")

@@ -1,0 +1,166 @@
+"""Pronunciations from spelling, by joint-sequence models of letters and phones."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import accumulate, pairwise
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from accentor.arrays import Ints
+from accentor.lexicon.graphones import NO_PHONE, Graphones, NGram, align, search
+from accentor.lexicon.phones import UNKNOWN_STRESS, UNSTRESSED, PhoneSet, Pronunciation
+from accentor.lexicon.spelling import without_accents
+
+CANDIDATES = 10
+_FROM_FLUENT = 6
+# Beam widths in paths; margins and costs in tenths of a nat.
+_FLUENT_WIDTH, _FLUENT_MARGIN = 40, 160
+_NAIVE_WIDTH, _NAIVE_MARGIN = 16, 120
+_SOUNDED_LETTER_CHANGE_COST = 30
+_USUAL_SPELLING_COST = 60
+
+_Guesses = list[tuple[list[int], float]]
+"""Phones and their probability, likeliest first."""
+
+
+@dataclass(frozen=True)
+class G2PModel:
+    alphabet: str
+    """Letter `i + 1` is `alphabet[i]`."""
+    graphones: Graphones
+    fluent: NGram
+    """Long histories: it reads as someone who knows the language does."""
+    naive: NGram
+    """Bigrams: it cannot remember that the b of "subtle" is silent."""
+
+    def save(self, path: Path) -> None:
+        arrays: dict[str, Any] = {
+            f"{part}.{name}": array
+            for part in ("graphones", "fluent", "naive")
+            for name, array in getattr(self, part)._asdict().items()
+        }
+        np.savez(path, alphabet=self.alphabet, **arrays)
+
+    @classmethod
+    def load(cls, path: Path) -> "G2PModel":
+        with np.load(path) as arrays:
+            return cls(
+                str(arrays["alphabet"]),
+                Graphones(*(arrays[f"graphones.{name}"] for name in Graphones._fields)),
+                NGram(*(arrays[f"fluent.{name}"] for name in NGram._fields)),
+                NGram(*(arrays[f"naive.{name}"] for name in NGram._fields)),
+            )
+
+
+class G2P:
+    """Spellings are folded. Their letters outside the model's alphabet spell nothing."""
+
+    def __init__(self, model: G2PModel, phones: PhoneSet) -> None:
+        self._model = model
+        self._phones = phones
+        self._letters = {letter: i for i, letter in enumerate(model.alphabet, 1)}
+        self._full_form = np.array(phones.full_form)
+        full_vowels = phones.vowels - phones.having(["reduced"])
+        self._stress = [
+            UNKNOWN_STRESS if phone in full_vowels else UNSTRESSED for phone in range(len(phones))
+        ]
+
+    def knows(self, letter: str) -> bool:
+        return letter in self._letters
+
+    def guess(self, spelling: str, count: int) -> list[tuple[Pronunciation, float]]:
+        """Up to `count` pronunciations and their log probabilities, likeliest first."""
+        guesses = self._fluent_guesses(self._encode(spelling)[0])[:count]
+        return [(self._pronunciation(phones), math.log(p)) for phones, p in guesses]
+
+    def misreadings(
+        self, spelling: str, right: Sequence[Pronunciation]
+    ) -> list[tuple[Pronunciation, float]]:
+        """The ten likeliest readings that are none of `right`, with log probabilities.
+
+        The last few come from a naive reader who keeps close to the usual pronunciation but
+        sounds its silent letters. A probability is the mean of the two readers'.
+        """
+        letters, _ = self._encode(spelling)
+        if not len(letters):
+            return []
+        sizes, path = align(self._model.graphones, letters, np.array(right[0].phones))
+        change_cost = np.where(sizes > 0, _SOUNDED_LETTER_CHANGE_COST, 0)
+        fluent = self._fluent_guesses(letters)
+        naive = self._search(
+            self._model.naive, letters, path, change_cost, _NAIVE_WIDTH, _NAIVE_MARGIN
+        )
+        key = self._phones.without_stress
+        taken = {key(pronunciation.phones) for pronunciation in right}
+        probability: dict[tuple[int, ...], float] = {}
+        wrong: list[list[tuple[tuple[int, ...], list[int]]]] = [[], []]
+        for guesses, ranked in zip((fluent, naive), wrong, strict=True):
+            for phones, p in guesses:
+                if (sound := key(phones)) not in taken:
+                    probability[sound] = probability.get(sound, 0.0) + p / 2
+                    ranked.append((sound, phones))
+        chosen: dict[tuple[int, ...], list[int]] = {}
+        for sound, phones in [*wrong[0][:_FROM_FLUENT], *wrong[1], *wrong[0][_FROM_FLUENT:]]:
+            if len(chosen) < CANDIDATES:
+                chosen.setdefault(sound, phones)
+        return [
+            (self._pronunciation(chosen[sound]), math.log(probability[sound]))
+            for sound in sorted(chosen, key=probability.__getitem__, reverse=True)
+        ]
+
+    def letter_spans(self, spelling: str, phones: Sequence[int]) -> list[tuple[int, int]]:
+        """For each phone, the half-open range of `spelling` that spells it.
+
+        A silent letter goes with the phone before it, unless it often spells the one after.
+        """
+        letters, places = self._encode(spelling)
+        if not len(letters):
+            return [(0, len(spelling))] * len(phones)
+        sizes = align(self._model.graphones, letters, np.array(phones))[0].tolist()
+        first_phone = [0, *accumulate(sizes)]
+        sounded = [i for i, size in enumerate(sizes) if size]
+        starts = [0]
+        for previous, start in pairwise(sounded):
+            before, after = phones[first_phone[start] - 1], phones[first_phone[start]]
+            while start - 1 > previous and self._spelling_cost(letters[start - 1], after) < min(
+                _USUAL_SPELLING_COST, self._spelling_cost(letters[start - 1], before)
+            ):
+                start -= 1
+            starts.append(places[start])
+        ends = [*starts[1:], len(spelling)]
+        return [
+            (start, end)
+            for start, end, letter in zip(starts, ends, sounded, strict=True)
+            for _ in range(sizes[letter])
+        ]
+
+    def _spelling_cost(self, letter: int, phone: int) -> float:
+        first, phones, cost = self._model.graphones
+        owned = range(first[letter], first[letter + 1])
+        return next((cost[g] for g in owned if phones[g].tolist() == [phone, NO_PHONE]), math.inf)
+
+    def _encode(self, spelling: str) -> tuple[Ints, list[int]]:
+        """The letters that the model knows, and where in the spelling they stand."""
+        known = self._letters
+        codes = [known.get(c) or known.get(without_accents(c.lower())) for c in spelling]
+        places = [i for i, code in enumerate(codes) if code]
+        return np.array([code for code in codes if code], np.int64), places
+
+    def _fluent_guesses(self, letters: Ints) -> _Guesses:
+        free = np.zeros_like(letters)
+        return self._search(self._model.fluent, letters, free, free, _FLUENT_WIDTH, _FLUENT_MARGIN)
+
+    def _search(
+        self, model: NGram, letters: Ints, expected: Ints, change: Ints, width: int, margin: int
+    ) -> _Guesses:
+        phones, lengths, probabilities = search(
+            self._model.graphones, model, letters, expected, change, self._full_form, width, margin
+        )
+        rows = zip(phones.tolist(), lengths.tolist(), probabilities.tolist(), strict=True)
+        return [(row[:length], p) for row, length, p in rows]
+
+    def _pronunciation(self, phones: list[int]) -> Pronunciation:
+        return Pronunciation(tuple(phones), tuple([self._stress[phone] for phone in phones]))

@@ -1,0 +1,179 @@
+"""Cut plain text into the words of a result, each with its readings."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from accentor.lexicon.limits import MAX_READINGS, MAX_WORD_CHARACTERS, check_limit, quoted
+from accentor.lexicon.pack_data import TextData, TextPattern
+from accentor.lexicon.templates import concatenations
+from accentor.lexicon.tokens import Break
+from accentor.lexicon.vocabulary import Reading, Vocabulary
+from accentor_protos.errors import AccentorError
+
+_CONTEXT_CHARACTERS = 32
+# These three run over a copy of the text in which every letter is "a" and every digit "0".
+_WORD = re.compile(r"a+(?:'a+)*|0+")
+_OVERLONG = re.compile(rf"(?<![a0])[a0]{{{MAX_WORD_CHARACTERS + 1},}}")
+_WRAPPED_ENDING = re.compile(r"-[ \t]*\r?\n[ \t]*(a+)")
+
+_SENTENCE_BREAK = re.compile(r"[.!?。।؟]|\n[ \t\r]*\n|\u2029")
+_CLAUSE_BREAK = re.compile(r"[,;:()\[\]–—、،•]|--|\s-")
+
+
+@dataclass(frozen=True)
+class Piece:
+    """A stretch of the text that is said aloud."""
+
+    start: int
+    end: int
+    readings: list[Reading]
+    leads_on: bool = False
+
+
+class Patterns:
+    """A pack's patterns for what is not a plain word. The first that matches applies."""
+
+    def __init__(self, data: TextData) -> None:
+        def written_out(regex: str) -> str:
+            return re.sub(r"<([a-z_]+)>", lambda name: f"(?:{data.macros[name[1]]})", regex)
+
+        self._patterns = [(written_out(pattern.match), pattern) for pattern in data.patterns]
+
+    @cached_property
+    def _any(self) -> re.Pattern[str]:
+        return re.compile("|".join(f"(?:{regex})" for regex, _ in self._patterns))
+
+    def match(self, text: str, start: int, end: int) -> tuple[TextPattern, re.Match[str]] | None:
+        if not self._any.match(text, start, end):  # as for nearly every word
+            return None
+        before = text[max(0, start - _CONTEXT_CHARACTERS) : start]
+        for regex, pattern in self._patterns:
+            match = re.compile(regex).match(text, start, end)
+            if match and match[0] and re.search(f"(?:{pattern.after})\\Z", before):
+                return pattern, match
+        return None
+
+
+class Tokenizer:
+    def __init__(self, text: str, patterns: Patterns, vocabulary: Vocabulary) -> None:
+        self._text = text
+        self._shape = text.translate({ord(c): _shape_of(c) for c in set(text)})
+        self._patterns = patterns
+        self._vocabulary = vocabulary
+        self._longest_given = min(MAX_WORD_CHARACTERS, max(map(len, vocabulary.given), default=0))
+        if overlong := _OVERLONG.search(self._shape):
+            self._check_length(*overlong.span())
+
+    def words(self, start: int, end: int) -> Iterator[Piece]:
+        """Pieces that touch, as in "5km" or "AT&T", make one word."""
+        word = None
+        for piece in self._pieces(start, end):
+            if word is not None and word.end == piece.start:
+                self._check_length(word.start, piece.end)
+                readings = concatenations([word.readings, piece.readings])
+                word = replace(piece, start=word.start, readings=readings)
+            else:
+                yield from _if_spoken(word)
+                word = piece
+        yield from _if_spoken(word)
+
+    def break_after(self, word: Piece, next_start: int) -> Break:
+        pause = break_in(self._text[word.end : next_start])
+        if pause == "none" and self._text[word.end - 1] == ".":
+            # An abbreviation's stop may also end the sentence.
+            following = self._text[next_start : next_start + 1]
+            if not following or (following.isupper() and not word.leads_on):
+                return "sentence"
+        return pause
+
+    def _pieces(self, position: int, end: int) -> Iterator[Piece]:
+        while position < end:
+            found = self._patterns.match(self._text, position, end)
+            word = _WORD.match(self._shape, position, end)
+            extent = found[1].end() if found else word.end() if word else position + 1
+            piece = self._given(position, extent, end)
+            if piece is None and found:
+                piece = self._read_pattern(*found)
+            if piece is None and word:
+                piece = self._read_word(position, word.end(), end)
+            if piece is not None:
+                yield piece
+            position = piece.end if piece else position + 1
+
+    def _given(self, start: int, shortest_end: int, limit: int) -> Piece | None:
+        """The caller's longest entry here; it may span hyphens, stops and spaces."""
+        for end in range(min(limit, start + self._longest_given), shortest_end - 1, -1):
+            spelling = self._text[start:end].lower()
+            ends_a_word = end == shortest_end or self._shape[end : end + 1] not in ("a", "0", "'")
+            if ends_a_word and spelling in self._vocabulary.given:
+                word = self._vocabulary.word(spelling)
+                return Piece(start, end, [(word,)])
+        return None
+
+    def _read_pattern(self, pattern: TextPattern, match: re.Match[str]) -> Piece | None:
+        self._check_length(*match.span())
+        vocabulary = self._vocabulary
+        readings = [vocabulary.say(w) for w in vocabulary.templates.expand(pattern.say, match)]
+        return Piece(*match.span(), readings, pattern.leads_on) if readings else None
+
+    def _read_word(self, start: int, end: int, limit: int) -> Piece:
+        self._check_length(start, end)
+        typed, vocabulary = self._text[start:end], self._vocabulary
+        known = vocabulary.lookup(typed.lower())
+        if typed.isdecimal() and not known:
+            raise AccentorError(
+                "bad_text", f"this pack cannot read the number {quoted(typed)}; write it in words"
+            )
+        if wrapped := _WRAPPED_ENDING.match(self._shape, end, limit):  # hyphenated at a line's end
+            rest = self._text[wrapped.start(1) : wrapped.end()].lower()
+            if vocabulary.lookup(typed.lower() + rest) and not (known and vocabulary.lookup(rest)):
+                return Piece(start, wrapped.end(), [(vocabulary.word(typed.lower() + rest),)])
+        readings = vocabulary.readings(typed, capitals_stand_out=self._has_lower_case(start, end))
+        # An apostrophe beside a word is a quote, or marks a dropped sound: 'em, goin'.
+        if self._text[start - 1 : start] == "'" and vocabulary.lookup(f"'{typed.lower()}"):
+            readings.append((vocabulary.word(f"'{typed.lower()}"),))
+        if (
+            self._text[end : end + 1] == "'"
+            and not known
+            and vocabulary.lookup(f"{typed.lower()}'")
+        ):
+            readings = [(vocabulary.word(f"{typed.lower()}'"),)]
+        return Piece(start, end, readings)
+
+    def _has_lower_case(self, start: int, end: int) -> bool:
+        """Whether the word, or its line near it, has lower-case letters."""
+        before = self._text[max(0, start - _CONTEXT_CHARACTERS) : end].rpartition("\n")[2]
+        after = self._text[end : end + _CONTEXT_CHARACTERS].partition("\n")[0]
+        return not (before + after).isupper()
+
+    def _check_length(self, start: int, end: int) -> None:
+        if end - start > MAX_WORD_CHARACTERS:
+            word = f"the word {quoted(self._text[start:end])}"
+            check_limit(end - start, MAX_WORD_CHARACTERS, word, "characters")
+
+
+def break_in(punctuation: str) -> Break:
+    if _SENTENCE_BREAK.search(punctuation):
+        return "sentence"
+    return "clause" if _CLAUSE_BREAK.search(punctuation) else "none"
+
+
+def _shape_of(character: str) -> str:
+    if unicodedata.category(character)[0] in "LM" and character != "º":
+        return "a"
+    return "0" if character.isdecimal() else character
+
+
+def _if_spoken(word: Piece | None) -> Iterator[Piece]:
+    """The word with its distinct readings, unless it has none that makes a sound."""
+    if word is None:
+        return
+    distinct: dict[tuple[frozenset[tuple[int, ...]], ...], Reading] = {}
+    for reading in filter(None, word.readings):
+        sound = tuple(frozenset(each.phones for each in w.pronunciations) for w in reading)
+        distinct.setdefault(sound, reading)
+    if distinct:
+        yield replace(word, readings=list(distinct.values())[:MAX_READINGS])
