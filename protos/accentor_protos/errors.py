@@ -11,6 +11,17 @@ ErrorCode = Literal[
     "bad_manifest",
     "too_long",
     "model_unavailable",
+    "unknown_stream",
+    "out_of_sequence",
+    "window_exceeded",
+    "too_many_streams",
+    "idle_timeout",
+    "slow_reader",
+    "busy",
+    "shutting_down",
+    "unreachable",
+    "unauthorized",
+    "cancelled",
     "internal",
 ]
 

@@ -1,5 +1,7 @@
 """What an engine says about a stream."""
 
+from typing import Literal
+
 from msgspec import Struct
 
 from accentor_protos.errors import ErrorCode
@@ -31,6 +33,12 @@ class Started(Event, tag="started", kw_only=True):
     """The bytes of audio that a client may have unacknowledged."""
 
 
+class Ack(Event, tag="ack", kw_only=True):
+    """Audio up to and including `seq` is processed; -1 before any is. Repeated as a heartbeat."""
+
+    seq: int
+
+
 class PhoneEvent(Event, tag="phone", kw_only=True):
     """A provisional verdict, given while its word is still being said."""
 
@@ -53,6 +61,8 @@ class InsertionEvent(Event, tag="insertion", kw_only=True):
 
 class Utterance(Event, tag="utterance", kw_only=True):
     result: Result
+    utterance_id: str | None = None
+    """As given in `start`. A replayed utterance has the same one."""
 
 
 class Cancelled(Event, tag="cancelled", kw_only=True):
@@ -63,3 +73,33 @@ class Error(Event, tag="error", kw_only=True):
     code: ErrorCode
     retryable: bool
     message: str
+
+
+class Model(Struct, kw_only=True, frozen=True):
+    pack: str
+    features: str
+
+
+class Limits(Struct, kw_only=True, frozen=True):
+    message_bytes: int
+    streams_per_connection: int
+    idle_seconds: float
+
+
+class Info(Struct, kw_only=True, tag_field="type", tag="info"):
+    """The answer to `info`: the one message that is about the engine and not a stream."""
+
+    protocol: int
+    version: str
+    status: Literal["ready", "recovering", "draining"]
+    models: list[Model]
+    """What `start` may choose from; the first that matches is used."""
+    streams: int
+    capacity: int
+    limits: Limits
+
+
+TERMINAL = (Utterance, Cancelled, Error)
+Reply = (
+    Started | Ack | PhoneEvent | WordEvent | InsertionEvent | Utterance | Cancelled | Error | Info
+)

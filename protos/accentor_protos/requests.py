@@ -1,0 +1,80 @@
+"""What a client says to an engine."""
+
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct
+
+Name = Annotated[str, Meta(min_length=1, max_length=128)]
+Encoding = Literal["s16le", "f32le"]
+Strictness = Literal["lenient", "normal", "strict"]
+
+SAMPLE_TYPES: dict[Encoding, str] = {"s16le": "<i2", "f32le": "<f4"}
+"""As numpy spells them."""
+_SAMPLE_BYTES: dict[Encoding, int] = {"s16le": 2, "f32le": 4}
+
+
+class _Request(Struct, kw_only=True, tag_field="type", forbid_unknown_fields=True):
+    pass
+
+
+class ReferenceWord(Struct, forbid_unknown_fields=True):
+    text: str
+    phones: list[str] | None = None
+    """ARPAbet or IPA; the word is scored against exactly these."""
+
+
+class Start(_Request, tag="start", kw_only=True, omit_defaults=True):
+    """Opens a stream. Give `text` or `words`."""
+
+    protocol: Literal[1]
+    stream: Name
+    text: str | None = None
+    words: list[ReferenceWord] | None = None
+    pronunciations: dict[str, list[str]] | None = None
+    """For a word, the ways to say it, each as phones with spaces between."""
+    rate: Annotated[int, Meta(ge=8_000, le=192_000)] = 16_000
+    channels: Annotated[int, Meta(ge=1, le=8)] = 1
+    encoding: Encoding = "s16le"
+    pack: Name | None = None
+    features: Name | None = None
+    accent: Name | None = None
+    strictness: Strictness = "normal"
+    endpoint: bool = True
+    """End the stream by itself once the last word has been said."""
+    live: bool = True
+    """Give verdicts while the words are being said."""
+    learner: Name | None = None
+    utterance_id: Name | None = None
+
+    @property
+    def frame_bytes(self) -> int:
+        """One sample of every channel."""
+        return self.channels * _SAMPLE_BYTES[self.encoding]
+
+    @property
+    def bytes_per_second(self) -> int:
+        return self.rate * self.frame_bytes
+
+
+class Audio(_Request, tag="audio", kw_only=True):
+    stream: Name
+    seq: Annotated[int, Meta(ge=0)]
+    data: bytes
+    """Whole samples, channels interleaved."""
+
+
+class Finish(_Request, tag="finish", kw_only=True):
+    """There is no more audio."""
+
+    stream: Name
+
+
+class Cancel(_Request, tag="cancel", kw_only=True):
+    stream: Name
+
+
+class InfoRequest(_Request, tag="info", kw_only=True):
+    pass
+
+
+Request = Start | Audio | Finish | Cancel | InfoRequest
