@@ -1,0 +1,103 @@
+"""The blocking client. Its streams are fed and finished like an embedded engine's."""
+
+import math
+import time
+from collections.abc import Callable
+from typing import Self, Unpack
+
+import zmq
+
+from accentor_clients.delivery import Delivery, Samples
+from accentor_clients.remote import Options, Remote, result_of, started_of, whole_recording
+from accentor_protos.events import Event, Info, Started
+from accentor_protos.results import Result
+
+
+class RemoteStream:
+    """For one thread at a time. A failure is raised once, as `AccentorError`, and ends it."""
+
+    started: Started
+
+    def __init__(self, delivery: Delivery) -> None:
+        self._delivery = delivery
+        try:
+            self._wait(lambda: delivery.started is not None)
+        except BaseException:
+            delivery.cancel()
+            raise
+        self.started = started_of(delivery)
+
+    @property
+    def ended(self) -> bool:
+        """The last event has been returned, or the failure raised."""
+        return self._delivery.ended and not (self._delivery.events or self._delivery.error)
+
+    def feed(self, samples: Samples) -> list[Event]:
+        """Send audio and return the events so far. Waits only if the engine is far behind."""
+        self._delivery.add(samples)
+        self._wait(lambda: not self._delivery.congested)
+        return self._take()
+
+    def poll(self, timeout: float = 0.0) -> list[Event]:
+        """Return the events so far, waiting up to `timeout` seconds for the first."""
+        self._wait(lambda: bool(self._delivery.events), time.monotonic() + timeout)
+        return self._take()
+
+    def finish(self) -> list[Event]:
+        """Wait for the rest of the events."""
+        self._delivery.finish()
+        self._wait(lambda: False)
+        return self._take()
+
+    def cancel(self) -> list[Event]:
+        self._delivery.cancel()
+        self._delivery.error = None
+        return self._take()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._delivery.cancel()
+
+    def _wait(self, satisfied: Callable[[], bool], deadline: float = math.inf) -> None:
+        delivery = self._delivery
+        delivery.pump()
+        while not (delivery.ended or satisfied()) and (now := time.monotonic()) < deadline:
+            seconds = max(min(delivery.wake_at, deadline) - now, 0) + 0.001
+            if delivery.sockets:
+                zmq.select(delivery.sockets, [], [], seconds)
+            else:
+                time.sleep(seconds)
+            delivery.pump()
+
+    def _take(self) -> list[Event]:
+        error, self._delivery.error = self._delivery.error, None
+        if error:
+            raise error  # events that came before it are left for `poll`
+        events = list(self._delivery.events)
+        self._delivery.events.clear()
+        return events
+
+
+class Client(Remote):
+    """May be shared by threads, each with its own streams."""
+
+    def stream(self, text: str | None = None, **options: Unpack[Options]) -> RemoteStream:
+        """Returns once the engine has accepted the text."""
+        return RemoteStream(self._deliver(text, options))
+
+    def score(
+        self, samples: Samples, text: str | None = None, **options: Unpack[Options]
+    ) -> Result:
+        with self.stream(text, **whole_recording(samples, options)) as stream:
+            return result_of((stream.feed(samples) + stream.finish())[-1])
+
+    def info(self) -> Info:
+        return self._ask_info()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()

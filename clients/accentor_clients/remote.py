@@ -1,0 +1,123 @@
+"""What the blocking and the asyncio client share: where the engine is, and a stream's options."""
+
+import uuid
+import weakref
+from collections.abc import Mapping, Sequence
+from typing import Any, TypedDict
+
+import numpy as np
+import zmq
+
+from accentor_clients.delivery import Delivery, Samples
+from accentor_clients.link import KeyFile, Link, load_keys
+from accentor_protos import wire
+from accentor_protos.errors import AccentorError
+from accentor_protos.events import Event, Info, Started, Utterance
+from accentor_protos.requests import Encoding, InfoRequest, Start, Strictness
+from accentor_protos.results import Result
+
+_MAX_SOCKETS = 30_000  # a stream takes three, and libzmq's default is 1,023
+
+
+class Options(TypedDict, total=False):
+    """The fields of `start`, with `words` as (text, phones or None)."""
+
+    words: Sequence[tuple[str, Sequence[str] | None]] | None
+    pronunciations: Mapping[str, Sequence[str]] | None
+    rate: int
+    channels: int
+    encoding: Encoding
+    pack: str | None
+    features: str | None
+    accent: str | None
+    strictness: Strictness
+    endpoint: bool
+    live: bool
+    learner: str | None
+    utterance_id: str | None
+    stream: str
+
+
+class Remote:
+    """Each stream has a connection of its own, so a load balancer spreads streams evenly.
+
+    `key` is this client's .key_secret file and `engine_key` the engine's .key. An engine that is
+    silent for `timeout` seconds counts as dead. A stream that meets a retryable error is replayed
+    until it has got no further for `retry_for` seconds; 0 turns replay off.
+    """
+
+    def __init__(
+        self,
+        address: str = wire.DEFAULT_ADDRESS,
+        *,
+        key: KeyFile | None = None,
+        engine_key: KeyFile | None = None,
+        timeout: float = 4 * wire.HEARTBEAT_SECONDS,
+        retry_for: float = 10.0,
+    ) -> None:
+        self._address, self._keys = address, load_keys(key, engine_key)
+        self._timeout, self._retry_for = timeout, retry_for
+        self._context = zmq.Context()
+        self._context.set(zmq.MAX_SOCKETS, _MAX_SOCKETS)
+        self._deliveries: weakref.WeakSet[Delivery] = weakref.WeakSet()
+
+    def close(self) -> None:
+        """Cancels the streams that are still open."""
+        for delivery in list(self._deliveries):
+            delivery.cancel()
+        self._context.destroy()
+
+    def _connect(self) -> Link:
+        return Link(self._context, self._address, self._keys)
+
+    def _deliver(self, text: str | None, options: Options) -> Delivery:
+        name = uuid.uuid4().hex
+        fields: dict[str, Any] = {"stream": name, **options}
+        fields["utterance_id"] = options.get("utterance_id") or name
+        if (words := options.get("words")) is not None:
+            fields["words"] = [{"text": word, "phones": phones} for word, phones in words]
+        start = wire.check_request(fields | {"type": "start", "protocol": 1, "text": text})
+        assert isinstance(start, Start)
+        try:
+            wire.decode_request(wire.encode(start))  # too large, it would be cut off unexplained
+        except UnicodeEncodeError as error:
+            raise AccentorError("bad_text", f"the text is not Unicode: {error.reason}") from None
+        delivery = Delivery(self._connect, start, self._timeout, self._retry_for)
+        self._deliveries.add(delivery)
+        return delivery
+
+    def _ask_info(self) -> Info:
+        link = self._connect()
+        try:
+            link.send(wire.encode(InfoRequest()))
+            zmq.select(link.sockets, [], [], self._timeout)
+            breakage = link.breakage()
+            for reply in link.receive():
+                if isinstance(reply, Info):
+                    return reply
+            raise breakage or link.unreachable(f"it has been silent for {self._timeout:g} s")
+        finally:
+            link.close()
+
+
+def whole_recording(samples: Samples, options: Options) -> Options:
+    """Options that give a recording the result it would get as a file."""
+    defaults: Options = {
+        "channels": samples.shape[1] if samples.ndim == 2 else 1,
+        "encoding": "s16le" if samples.dtype == np.int16 else "f32le",
+        "endpoint": False,
+        "live": False,
+    }
+    return defaults | options
+
+
+def started_of(delivery: Delivery) -> Started:
+    if delivery.started is None:
+        raise delivery.error or AccentorError("cancelled", "the client was closed")
+    return delivery.started
+
+
+def result_of(last: Event) -> Result:
+    if not isinstance(last, Utterance):
+        raise AccentorError("cancelled", "the stream ended before its result came")
+    return last.result
