@@ -1,1 +1,5 @@
-"""The ZeroMQ engine."""
+"""The engine behind a socket.
+
+One process owns the sockets and the protocol (`server`, `switchboard`, `outlet`) and deals streams
+out to a worker process for each core (`pool`, `worker`, `scheduler`, `lane`).
+"""

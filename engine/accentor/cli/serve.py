@@ -1,0 +1,74 @@
+"""`accentor serve`."""
+
+import signal
+from functools import partial
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from accentor_protos.wire import DEFAULT_ADDRESS
+
+
+def serve(
+    bind: Annotated[str, Option(metavar="ADDR", help="Where clients connect.")] = DEFAULT_ADDRESS,
+    publish: Annotated[
+        str | None, Option(metavar="ADDR", help="Also publish every stream's events here.")
+    ] = None,
+    metrics: Annotated[
+        str | None, Option(metavar="[HOST:]PORT", help="Serve /metrics and /health over HTTP.")
+    ] = None,
+    pack: Annotated[
+        list[str] | None,
+        Option(help="A pack's name or folder. Repeat it to serve several.", show_default="en-us"),
+    ] = None,
+    features: Annotated[
+        list[str] | None,
+        Option(help="A front end to serve. May be repeated.", show_default="all the pack has"),
+    ] = None,
+    workers: Annotated[
+        int | None, Option(min=1, help="Worker processes.", show_default="one a core")
+    ] = None,
+    streams_per_worker: Annotated[
+        int | None,
+        Option(min=1, help="Further streams get `busy`.", show_default="measured at start"),
+    ] = None,
+    streams_per_connection: Annotated[int, Option(min=1, help="Open at once.")] = 256,
+    idle_seconds: Annotated[
+        float, Option(min=1, help="End a stream that sends no audio for this long.")
+    ] = 30,
+    drain_seconds: Annotated[
+        float, Option(min=0, help="After SIGTERM, the time that open streams have to finish.")
+    ] = 25,
+    key: Annotated[
+        Path | None, Option(help="The engine's .key_secret file. Turns encryption on.")
+    ] = None,
+    client_keys: Annotated[
+        Path | None, Option(help="A folder with the .key file of each client that may connect.")
+    ] = None,
+    quiet: Annotated[bool, Option("--quiet", help="Log only warnings and errors.")] = False,
+) -> None:
+    """Run the engine behind a ZeroMQ socket."""
+    from accentor.cores import usable_cores
+    from accentor.server.logs import log_to_stderr
+    from accentor.server.server import Server
+    from accentor.server.settings import Settings
+    from accentor.server.worker import load_engines
+
+    log_to_stderr("WARNING" if quiet else "INFO")
+    settings = Settings(
+        bind=bind,
+        publish=publish,
+        metrics=metrics,
+        key=key,
+        client_keys=client_keys,
+        workers=workers or usable_cores(),
+        streams_per_worker=streams_per_worker,
+        streams_per_connection=streams_per_connection,
+        idle_seconds=idle_seconds,
+        drain_seconds=drain_seconds,
+    )
+    server = Server(settings, partial(load_engines, pack or ["en-us"], features or []))
+    for number in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(number, lambda *_: server.stop())
+    server.run()

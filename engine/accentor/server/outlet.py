@@ -1,0 +1,28 @@
+"""Events on their way out. None is dropped without the sender knowing."""
+
+from typing import Literal
+
+import zmq
+
+Undelivered = Literal["slow_reader", "vanished"]
+
+
+class Outlet:
+    def __init__(self, router: zmq.Socket, feed: zmq.Socket | None) -> None:
+        self._router, self._feed = router, feed
+
+    def send(self, connection: bytes, event: bytes) -> Undelivered | None:
+        try:
+            self._router.send(connection, zmq.SNDMORE | zmq.DONTWAIT)
+            self._router.send(event, zmq.DONTWAIT)
+        except zmq.Again:
+            return "slow_reader"
+        except zmq.ZMQError as error:
+            if error.errno != zmq.EHOSTUNREACH:
+                raise
+            return "vanished"
+        return None
+
+    def publish(self, topic: bytes, event: bytes) -> None:
+        if self._feed:
+            self._feed.send_multipart([topic, event])

@@ -1,0 +1,120 @@
+"""The worker processes, as the socket's process sees them."""
+
+import logging
+import multiprocessing
+import tempfile
+import time
+
+import zmq
+
+from accentor.cores import keep_blas_to_one_thread
+from accentor.server.logs import log
+from accentor.server.orders import Order, Ready, Report, Unable, pack, unpack_reports
+from accentor.server.settings import Settings
+from accentor.server.sockets import waiting
+from accentor.server.worker import Loader, work
+from accentor_protos.errors import AccentorError
+from accentor_protos.events import Model
+
+_RESTART_SECONDS = 5.0  # between tries, for a worker that dies as it starts
+
+
+class Worker:
+    def __init__(self, context: zmq.Context, load: Loader, slots: int | None) -> None:
+        self._folder = tempfile.TemporaryDirectory(prefix="accentor-")  # no other user may enter
+        address = f"ipc://{self._folder.name}/worker"
+        self.socket = context.socket(zmq.PAIR)
+        self.socket.set_hwm(0)  # the streams' windows bound what is in flight
+        self.socket.setsockopt(zmq.LINGER, 0)
+        self.socket.bind(address)
+        level = logging.getLogger("accentor.server").getEffectiveLevel()
+        self.process = multiprocessing.get_context("spawn").Process(
+            target=work, args=(address, load, slots, level), daemon=True
+        )
+        self.process.start()
+        self.ready: Ready | None = None
+        self.streams = 0
+        self.orders: list[Order] = []
+        self.started_at = self.heard_at = time.monotonic()
+
+    def flush(self) -> None:
+        if self.orders:
+            try:
+                self.socket.send(pack(self.orders), zmq.DONTWAIT)
+            except zmq.Again:  # with no limit on the queue, this means that the worker has gone
+                self.process.kill()
+            self.orders.clear()
+
+    def receive(self) -> list[Report]:
+        reports = [each for (frame,) in waiting(self.socket) for each in unpack_reports(frame)]
+        if reports:
+            self.heard_at = time.monotonic()
+            if isinstance(reports[0], Ready):
+                self.ready = reports[0]
+                self._folder.cleanup()  # the connection outlives its file
+                log(logging.INFO, "worker_ready", pid=self.process.pid)
+        return reports
+
+    def stop(self) -> None:
+        self.process.kill()
+        self.process.join()
+        self.socket.close()
+        self._folder.cleanup()
+
+
+class Pool:
+    def __init__(self, context: zmq.Context, settings: Settings, load: Loader) -> None:
+        keep_blas_to_one_thread()
+        self.workers: list[Worker] = []
+        self.models: list[Model] = []
+        self._context, self._settings, self._load = context, settings, load
+        self._slots = settings.streams_per_worker
+
+    @property
+    def capacity(self) -> int:
+        return sum(worker.ready.capacity for worker in self.workers if worker.ready)
+
+    def start_up(self, patience: float) -> bool:
+        """Call until true. The first worker starts alone: it fills caches and measures capacity."""
+        if not self.workers:
+            self.workers.append(self._spawn())
+        for worker in self.workers:
+            if not worker.ready and not worker.socket.poll(int(patience * 1000)):
+                if not worker.process.is_alive():
+                    raise AccentorError("internal", "a worker died while starting")
+                return False
+            for report in worker.receive():
+                if isinstance(report, Unable):
+                    raise AccentorError(report.code, report.message)
+                if isinstance(report, Ready):
+                    self.models, self._slots = report.models, report.capacity
+        missing = self._settings.workers - len(self.workers)
+        self.workers += [self._spawn() for _ in range(missing)]
+        return not missing
+
+    def least_loaded(self) -> Worker | None:
+        """None if every worker is full."""
+        free = [w for w in self.workers if w.ready and w.streams < w.ready.capacity]
+        return min(free, key=lambda worker: worker.streams, default=None)
+
+    def replace_lost(self, now: float) -> list[Worker]:
+        """Start a worker in place of each that has died or hung, and return those."""
+        lost = []
+        for place, worker in enumerate(self.workers):
+            hung = worker.ready and now - worker.heard_at > self._settings.hung_worker_seconds
+            may_restart = worker.ready or now - worker.started_at > _RESTART_SECONDS
+            if hung or (may_restart and not worker.process.is_alive()):
+                worker.stop()
+                process = worker.process
+                cause = "hung" if hung else f"exit {process.exitcode}"
+                log(logging.ERROR, "worker_lost", pid=process.pid, cause=cause)
+                self.workers[place] = self._spawn()
+                lost.append(worker)
+        return lost
+
+    def close(self) -> None:
+        for worker in self.workers:
+            worker.stop()
+
+    def _spawn(self) -> Worker:
+        return Worker(self._context, self._load, self._slots)

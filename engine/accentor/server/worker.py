@@ -1,0 +1,109 @@
+"""A worker process: loads the engines, then turns orders into reports until its parent goes."""
+
+from __future__ import annotations
+
+import multiprocessing
+import os
+import signal
+import sys
+import time
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING
+
+import zmq
+
+from accentor.server.logs import log_to_stderr
+from accentor.server.orders import Beat, Ready, Report, Said, Unable, pack, unpack_orders
+from accentor.server.sockets import waiting
+from accentor_protos.errors import AccentorError
+from accentor_protos.events import Model
+
+if TYPE_CHECKING:
+    from accentor.engine import Engine
+
+Loader = Callable[[], "list[Engine]"]
+"""Sent to each worker, so it must pickle."""
+
+_BEAT_SECONDS = 1.0
+_REPORT_SECONDS = 0.05  # the longest that a busy worker keeps news other than events
+_SWITCH_SECONDS = 0.0002  # the loop waits this long for the GIL each time it has released it
+
+
+def load_engines(packs: list[str], features: list[str]) -> list[Engine]:
+    """With no `features`, every front end that each pack supports, its default first."""
+    from accentor.engine import Engine
+
+    engines = []
+    for name in packs:
+        first = Engine.load(name, features=features[0]) if features else Engine.load(name)
+        others = [each for each in features or first.available_features if each != first.features]
+        engines += [first, *(Engine.load(name, features=each) for each in others)]
+    return engines
+
+
+def work(address: str, load: Loader, capacity: int | None, log_level: int) -> None:
+    # A terminal or service manager signals the whole group; the parent decides when work stops.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)
+    log_to_stderr(log_level)
+    socket = zmq.Context().socket(zmq.PAIR)
+    socket.set_hwm(0)  # the streams' windows bound what is in flight
+    socket.setsockopt(zmq.LINGER, 0)
+    socket.connect(address)
+    engines: dict[Model, Engine] = {}
+    try:
+        for engine in load():
+            model = Model(pack=engine.pack_name, features=engine.features)
+            if engines.setdefault(model, engine) is not engine:
+                raise AccentorError("bad_option", f"{model.pack} is named twice")
+            engine.warm_up()
+        socket.send(pack([Ready(list(engines), capacity or _measure(engines))]))
+    except AccentorError as error:
+        socket.send(pack([Unable(error.code, error.message)]))
+    _serve(socket, engines)
+
+
+def _measure(engines: dict[Model, Engine]) -> int:
+    from accentor.server.capacity import measure_capacity
+
+    return min(map(measure_capacity, engines.values()))
+
+
+def _serve(socket: zmq.Socket, engines: dict[Model, Engine]) -> None:
+    from accentor.server.scheduler import Scheduler  # keeps numpy out of the parent
+
+    parent = multiprocessing.parent_process()
+    assert parent is not None
+    woken, waker = os.pipe()
+    scheduler = Scheduler(engines, partial(os.write, waker, b"."))
+    poller = zmq.Poller()
+    for source in (socket, woken, parent.sentinel):
+        poller.register(source, zmq.POLLIN)
+    sys.setswitchinterval(_SWITCH_SECONDS)
+
+    busy, beat_at, reported_at, cpu = False, 0.0, 0.0, time.process_time()
+    while True:
+        ready = dict(poller.poll(0 if busy else int(_BEAT_SECONDS * 1000)))
+        if parent.sentinel in ready:
+            return scheduler.close()
+        if woken in ready:
+            os.read(woken, 4096)
+        for (frame,) in waiting(socket) if socket in ready else ():
+            for order in unpack_orders(frame):
+                scheduler.obey(order)
+        busy = scheduler.step()
+
+        now, reports = time.monotonic(), scheduler.reports
+        if now - beat_at >= _BEAT_SECONDS:
+            spent = time.process_time() - cpu
+            reports.append(Beat(spent))
+            beat_at, cpu = now, cpu + spent
+        if reports and (not busy or now - reported_at > _REPORT_SECONDS or _has_event(reports)):
+            socket.send(pack(reports))
+            reports.clear()
+            reported_at = now
+
+
+def _has_event(reports: list[Report]) -> bool:
+    return any(isinstance(report, Said) for report in reports)
