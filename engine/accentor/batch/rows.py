@@ -1,0 +1,73 @@
+"""One row of a manifest to one line of results, in whichever process is asked."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cache
+from threading import Lock
+from typing import TYPE_CHECKING, Any
+
+import msgspec
+
+from accentor.manifest import Row
+from accentor_protos.errors import AccentorError
+
+if TYPE_CHECKING:
+    from accentor.engine import Engine
+
+_CARRIED_OVER = ("id", "audio", "speaker", "l1", "recorded_at")
+_loading = Lock()  # a cluster's worker may have several threads
+
+
+@cache
+def _load(pack: str, features: str) -> Engine:
+    from accentor.engine import Engine
+
+    return Engine.load(pack, features=features)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Scorer:
+    pack: str = "en-us"
+    features: str = "whisper"
+    accent: str | None = None
+    strictness: str = "normal"
+
+    def engine(self) -> Engine:
+        with _loading:
+            return _load(self.pack, self.features)
+
+    def __call__(self, row: Row) -> bytes:
+        """A bad row gives a line with `error`. What would fail every row is raised."""
+        engine = self.engine()
+        if row.error:
+            return failed_line(row, row.error)
+        try:
+            result = engine.score(
+                row.path,
+                None if row.words else row.text,
+                words=row.words,
+                accent=self.accent,
+                strictness=self.strictness,
+            )
+            return _line(row, msgspec.to_builtins(result))
+        except AccentorError as error:
+            if error.code == "bad_option":
+                raise
+            return failed_line(row, error)
+        except Exception as error:
+            return failed_line(row, AccentorError("internal", repr(error)))
+
+
+def failed_line(row: Row, error: AccentorError) -> bytes:
+    return _line(row, {"error": {"code": error.code, "message": _unicode(error.message)}})
+
+
+def _line(row: Row, fields: dict[str, Any]) -> bytes:
+    carried = {name: _unicode(value) for name in _CARRIED_OVER if (value := getattr(row, name))}
+    return msgspec.json.encode(carried | fields) + b"\n"
+
+
+def _unicode(text: str) -> str:
+    """A file's name may hold bytes that JSON cannot."""
+    return text.encode(errors="backslashreplace").decode()

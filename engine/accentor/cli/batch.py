@@ -1,0 +1,56 @@
+"""`accentor batch`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Exit, Option
+
+
+def batch(
+    manifest: Annotated[
+        Path, Argument(help="JSON Lines or CSV with `audio` and `text`, or a folder.")
+    ],
+    out: Annotated[Path, Option(help="Where to write one result a line.")],
+    jobs: Annotated[
+        int | None, Option(min=1, help="Processes on this machine.", show_default="one a core")
+    ] = None,
+    scheduler: Annotated[
+        str | None, Option(metavar="ADDR", help="Run on this Dask scheduler's cluster instead.")
+    ] = None,
+    pack: Annotated[str, Option(help="A pack's name or folder.")] = "en-us",
+    features: Annotated[str, Option(help="The front end.")] = "whisper",
+    accent: Annotated[str | None, Option(help="The accent to judge against.")] = None,
+    strictness: Annotated[str, Option(help="lenient, normal or strict.")] = "normal",
+    restart: Annotated[
+        bool, Option("--restart", help="Discard an interrupted run instead of resuming it.")
+    ] = False,
+) -> None:
+    """Score every recording in a manifest. After an interruption, run it again to resume."""
+    from accentor.cores import keep_blas_to_one_thread, usable_cores
+
+    keep_blas_to_one_thread()
+
+    from rich.console import Console
+    from rich.progress import MofNCompleteColumn, Progress
+
+    from accentor.batch import run_batch
+    from accentor.batch.rows import Scorer
+
+    console = Console(stderr=True, markup=False, highlight=False, soft_wrap=True)
+    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
+    with Progress(*columns, console=console, disable=not console.is_terminal) as bar:
+        task = bar.add_task("Scoring", total=None)
+        tally = run_batch(
+            manifest,
+            out,
+            Scorer(pack=pack, features=features, accent=accent, strictness=strictness),
+            jobs=jobs or usable_cores(),
+            scheduler=scheduler,
+            restart=restart,
+            on_progress=lambda done, total: bar.update(task, completed=done, total=total),
+        )
+    resumed = f" ({tally.resumed} from an interrupted run)" if tally.resumed else ""
+    failed = f"; {tally.failed} failed: see their `error`" if tally.failed else ""
+    console.print(f"Wrote {tally.rows} rows to {out}{resumed}{failed}")
+    if tally.rows and tally.failed == tally.rows:
+        raise Exit(1)
