@@ -56,7 +56,7 @@ class G2PModel:
 
 
 class G2P:
-    """Spellings are folded. Their letters outside the model's alphabet spell nothing."""
+    """A letter outside the model's alphabet is read without its accent, or else not at all."""
 
     def __init__(self, model: G2PModel, phones: PhoneSet) -> None:
         self._model = model
@@ -69,7 +69,7 @@ class G2P:
         ]
 
     def knows(self, letter: str) -> bool:
-        return letter in self._letters
+        return self._code(letter) is not None
 
     def guess(self, spelling: str, count: int) -> list[tuple[Pronunciation, float]]:
         """Up to `count` pronunciations and their log probabilities, likeliest first."""
@@ -142,10 +142,17 @@ class G2P:
         owned = range(first[letter], first[letter + 1])
         return next((cost[g] for g in owned if phones[g].tolist() == [phone, NO_PHONE]), math.inf)
 
+    def _code(self, letter: str) -> int | None:
+        known = self._letters
+        return (
+            known.get(letter)
+            or known.get(letter.lower())
+            or known.get(without_accents(letter.lower()))
+        )
+
     def _encode(self, spelling: str) -> tuple[Ints, list[int]]:
         """The letters that the model knows, and where in the spelling they stand."""
-        known = self._letters
-        codes = [known.get(c) or known.get(without_accents(c.lower())) for c in spelling]
+        codes = [self._code(letter) for letter in spelling]
         places = [i for i, code in enumerate(codes) if code]
         return np.array([code for code in codes if code], np.int64), places
 

@@ -58,9 +58,8 @@ class Guesser:
         native = spelling
         for pattern, replacement in self._data.foreign_letters.items():
             native = re.sub(pattern, replacement, native)
-        native = "".join(c if self._g2p.knows(c) else without_accents(c) for c in native)
         for letter in native:
-            if letter != "'" and not self._g2p.knows(letter):
+            if letter != "'" and without_accents(letter) and not self._g2p.knows(letter):
                 raise AccentorError(
                     "bad_text",
                     f"cannot read {quoted(spelling)}: {letter!r} is not a letter of this pack's "
@@ -94,8 +93,10 @@ class Guesser:
                     yield [self.attach(each, suffix) for each in found]
 
     def _respelt(self, spelling: str, lookup: Lookup) -> Sequence[Pronunciation]:
-        others = (re.sub(old, new, spelling) for old, new in self._data.respellings.items())
-        return next(filter(None, map(lookup, dict.fromkeys([spelling, *others]))), ())
+        forms = [spelling]
+        for pattern, replacement in self._data.respellings.items():
+            forms += [new for old in forms if (new := re.sub(pattern, replacement, old)) != old]
+        return next(filter(None, map(lookup, forms)), ())
 
 
 def _joined(head: Pronunciation, tail: Pronunciation) -> Pronunciation:

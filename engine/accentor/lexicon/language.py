@@ -68,6 +68,11 @@ class Language:
         except FileNotFoundError as error:
             raise AccentorError("bad_pack", f"the pack lacks {error.filename}") from error
 
+    def warm_up(self) -> None:
+        """Compile the G2P, or load it from numba's cache, so that no stream waits for that."""
+        spelling = next(self.spellings())
+        self._g2p.misreadings(spelling, self._dictionary.lookup(spelling))
+
     def tokenize(
         self, text: str, *, pronunciations: Entries | None = None, accent: str | None = None
     ) -> list[Token]:
@@ -176,6 +181,7 @@ class Language:
             )
             subject = f"the word {quoted(word)}"
             check_limit(len(variants), limits.MAX_PRONUNCIATIONS, subject, "pronunciations")
+            check_limit(len(word), limits.MAX_WORD_CHARACTERS, subject, "characters")
             spelling = fold(word).strip()
             _add(entries, spelling, [self._given(spelling, each) for each in variants])
         return entries

@@ -1,4 +1,4 @@
-"""Lexicon files in the styles of CMUdict, MFA, WikiPron and ipa-dict."""
+"""Lexicon files in the styles of CMUdict, MFA, WikiPron and ipa-dict, or from a spreadsheet."""
 
 import re
 from collections.abc import Iterator
@@ -7,10 +7,12 @@ from typing import NamedTuple
 
 from accentor.lexicon.limits import quoted
 from accentor.lexicon.spelling import fold
+from accentor.lexicon.text_file import read_text
 from accentor_protos.errors import AccentorError
 
 _COMMENT = re.compile(r"^\s*(;;;|#).*|\s#.*")
-_ENTRY = re.compile(r"([^\t]+)\t(.*)|(\S+)\s(.*)")
+_ENTRY = re.compile(r"([^\t]+)\t(.*)|(.[^\s,;]*)[\s,;](.*)")
+_HEADER = re.compile(r"(?i)(word|spelling)s?\W+(phone|phoneme|pronunciation|ipa|arpabet)s?")
 _VARIANT_NUMBER = re.compile(r"\(\d+\)$")
 _PROBABILITIES = re.compile(r"^(\s*\d[\d.e-]*\s)+")
 
@@ -23,15 +25,9 @@ class LexiconLine(NamedTuple):
 
 def lexicon_lines(path: Path) -> Iterator[LexiconLine]:
     """Each pronunciation in the file, still as written, so that no phone set is needed."""
-    try:
-        text = path.read_text(encoding="utf-8-sig")
-    except UnicodeError as error:
-        raise AccentorError("bad_text", f"{path} is not UTF-8; save it as UTF-8") from error
-    except OSError as error:
-        raise AccentorError("bad_text", f"cannot read {path}: {error.strerror}") from error
-    for number, line in enumerate(text.splitlines(), 1):
-        line = _COMMENT.sub("", line).strip()
-        if not line:
+    for number, line in enumerate(read_text(path, "bad_text").split("\n"), 1):
+        line = _COMMENT.sub("", line).replace('"', "").strip().rstrip(",;")
+        if not line or _HEADER.fullmatch(line):
             continue
         entry = _ENTRY.fullmatch(line)
         if entry is None:

@@ -73,7 +73,7 @@ class PhoneSet:
                 raise AccentorError("bad_text", f"{symbol!r} is not a phone of this pack")
             phones.append(phone)
             unmarked = UNKNOWN_STRESS if phone in self.vowels else UNSTRESSED
-            stress.append(unmarked if name == symbol else int(symbol[-1]))
+            stress.append(int(symbol[-1]) if name != symbol and phone in self.vowels else unmarked)
         return Pronunciation(tuple(phones), tuple(stress))
 
     def format(self, pronunciation: Pronunciation) -> str:

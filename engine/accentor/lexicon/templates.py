@@ -50,10 +50,11 @@ class Templates:
     def _item(self, item: str, match: re.Match[str]) -> list[Words]:
         if not item.startswith("{"):
             return [(item,)]
-        group, *rule_sets = item.strip("{}").split(":")
+        slot, _, tail = item[1:].partition("}")
+        group, *rule_sets = slot.split(":")
         if not match[int(group)]:
             return [()]
-        readings: list[Words] = [(match[int(group)].lower(),)]
+        readings: list[Words] = [(match[int(group)].lower() + tail,)]
         for rule_set in rule_sets:
             readings = [new for old in readings for new in self._apply(rule_set, "".join(old))]
         return readings

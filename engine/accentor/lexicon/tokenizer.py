@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+from msgspec import structs
+
 from accentor.lexicon.limits import MAX_READINGS, MAX_WORD_CHARACTERS, check_limit, quoted
 from accentor.lexicon.pack_data import TextData, TextPattern
 from accentor.lexicon.templates import concatenations
@@ -34,27 +36,31 @@ class Piece:
 
 
 class Patterns:
-    """A pack's patterns for what is not a plain word. The first that matches applies."""
+    """A pack's patterns for what is not a plain word. The first that gives a reading applies."""
 
     def __init__(self, data: TextData) -> None:
         def written_out(regex: str) -> str:
-            return re.sub(r"<([a-z_]+)>", lambda name: f"(?:{data.macros[name[1]]})", regex)
+            return re.sub(r"<([a-z_]+)>", lambda m: f"(?:{written_out(data.macros[m[1]])})", regex)
 
-        self._patterns = [(written_out(pattern.match), pattern) for pattern in data.patterns]
+        self._patterns = [
+            structs.replace(each, match=written_out(each.match), after=written_out(each.after))
+            for each in data.patterns
+        ]
 
     @cached_property
     def _any(self) -> re.Pattern[str]:
-        return re.compile("|".join(f"(?:{regex})" for regex, _ in self._patterns))
+        return re.compile("|".join(f"(?:{pattern.match})" for pattern in self._patterns))
 
-    def match(self, text: str, start: int, end: int) -> tuple[TextPattern, re.Match[str]] | None:
+    def matches(
+        self, text: str, start: int, end: int
+    ) -> Iterator[tuple[TextPattern, re.Match[str]]]:
         if not self._any.match(text, start, end):  # as for nearly every word
-            return None
+            return
         before = text[max(0, start - _CONTEXT_CHARACTERS) : start]
-        for regex, pattern in self._patterns:
-            match = re.compile(regex).match(text, start, end)
+        for pattern in self._patterns:
+            match = re.compile(pattern.match).match(text, start, end)
             if match and match[0] and re.search(f"(?:{pattern.after})\\Z", before):
-                return pattern, match
-        return None
+                yield pattern, match
 
 
 class Tokenizer:
@@ -91,12 +97,11 @@ class Tokenizer:
 
     def _pieces(self, position: int, end: int) -> Iterator[Piece]:
         while position < end:
-            found = self._patterns.match(self._text, position, end)
-            word = _WORD.match(self._shape, position, end)
-            extent = found[1].end() if found else word.end() if word else position + 1
-            piece = self._given(position, extent, end)
-            if piece is None and found:
-                piece = self._read_pattern(*found)
+            special = self._read_pattern(position, end)
+            begins_word = self._text[position].isalnum()  # a stray accent does not
+            word = _WORD.match(self._shape, position, end) if begins_word else None
+            extent = special.end if special else word.end() if word else position + 1
+            piece = self._given(position, extent, end) or special
             if piece is None and word:
                 piece = self._read_word(position, word.end(), end)
             if piece is not None:
@@ -113,11 +118,14 @@ class Tokenizer:
                 return Piece(start, end, [(word,)])
         return None
 
-    def _read_pattern(self, pattern: TextPattern, match: re.Match[str]) -> Piece | None:
-        self._check_length(*match.span())
+    def _read_pattern(self, start: int, limit: int) -> Piece | None:
         vocabulary = self._vocabulary
-        readings = [vocabulary.say(w) for w in vocabulary.templates.expand(pattern.say, match)]
-        return Piece(*match.span(), readings, pattern.leads_on) if readings else None
+        for pattern, match in self._patterns.matches(self._text, start, limit):
+            self._check_length(start, match.end())
+            if readings := vocabulary.templates.expand(pattern.say, match):
+                said = [vocabulary.say(words) for words in readings]
+                return Piece(start, match.end(), said, pattern.leads_on)
+        return None
 
     def _read_word(self, start: int, end: int, limit: int) -> Piece:
         self._check_length(start, end)

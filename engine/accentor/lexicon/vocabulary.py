@@ -13,6 +13,8 @@ from accentor.lexicon.tokens import SpokenWord
 Reading = tuple[SpokenWord, ...]
 
 _MAX_INITIALISM_LETTERS = 6
+_USUAL_ACRONYM_LETTERS = 5
+"""From this length, unknown capitals are more often said as a word than spelt out."""
 
 
 @dataclass
@@ -49,14 +51,17 @@ class Vocabulary:
         ending = spelling[capitals:]
         if capitals > 1 and ending in self.guesser.suffixes:  # PDFs, NASA's
             stems = self.readings(typed[:capitals], capitals_stand_out=capitals_stand_out)
-            inflected = [(*stem[:-1], self._inflected(stem[-1], ending)) for stem in stems]
+            inflected = [
+                (*stem[:-1], self._inflected(stem[-1], ending)) if len(stem) > 1 else (word,)
+                for stem in stems
+            ]
             return [(word,), *inflected] if known else inflected
         in_capitals = not ending
         if not known and not self.guesser.is_pronounceable(spelling):
             spelt = self._spelt_out(spelling)
             return spelt if spelt and in_capitals else [*spelt, (word,)]
         if in_capitals and len(typed) <= _MAX_INITIALISM_LETTERS:
-            if capitals_stand_out and not known:
+            if capitals_stand_out and not known and len(typed) < _USUAL_ACRONYM_LETTERS:
                 return [*self._spelt_out(spelling), (word,)]
             if capitals_stand_out or not known:
                 return [(word,), *self._spelt_out(spelling)]
