@@ -3,19 +3,23 @@
 import argparse
 import time
 import zlib
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 import accentor
 from accentor.lexicon.dictionary import Entries
 from accentor.lexicon.g2p import G2P, G2PModel
+from accentor.lexicon.guesser import Guesser
 from accentor.lexicon.language import Language
-from accentor.lexicon.phones import PhoneSet
+from accentor.lexicon.pack_data import GuessingData, read_pack_data
+from accentor.lexicon.phones import PhoneSet, Pronunciation
 from accentor.training.g2p import train_g2p
 from accentor.training.lexicon import read_cmudict
 
 PACK = Path(accentor.__file__).parent / "packs" / "en-us"
 SPELLING_PRONUNCIATIONS = Path(__file__).with_name("spelling_pronunciations.tsv")
+
+Guess = Callable[[str], Sequence[Pronunciation]]
 
 
 def split_of(spelling: str) -> str:
@@ -23,12 +27,12 @@ def split_of(spelling: str) -> str:
     return {0: "dev", 1: "test"}.get(zlib.crc32(spelling.split("'")[0].encode()) % 20, "train")
 
 
-def word_error_rates(g2p: G2P, phones: PhoneSet, words: Entries) -> dict[int, float]:
-    """The share of words with no dictionary pronunciation among the best 1, 3 and 10 guesses."""
-    missed = dict.fromkeys((1, 3, 10), 0)
+def word_error_rates(guess: Guess, phones: PhoneSet, words: Entries) -> dict[int, float]:
+    """The share of words with no dictionary pronunciation among the best 1 and 3 guesses."""
+    missed = dict.fromkeys((1, 3), 0)
     for spelling, pronunciations in words.items():
         right = {phones.without_stress(each.phones) for each in pronunciations}
-        guesses = [phones.without_stress(each.phones) for each, _ in g2p.guess(spelling, 10)]
+        guesses = [phones.without_stress(each.phones) for each in guess(spelling)]
         for count in missed:
             missed[count] += right.isdisjoint(guesses[:count])
     return {count: errors / len(words) for count, errors in missed.items()}
@@ -70,8 +74,16 @@ def main() -> None:
     started = time.process_time()
     model = train_g2p(train, len(phones))
     print(f"trained on {len(train):,} words in {time.process_time() - started:.0f} s")
-    for count, rate in word_error_rates(G2P(model, phones), phones, held_out).items():
-        print(f"word error rate, best {count} of {len(held_out):,} {split} words: {rate:.1%}")
+    g2p = G2P(model, phones)
+    guesser = Guesser(read_pack_data(PACK / "guessing.toml", GuessingData), g2p, phones)
+    sources: dict[str, Guess] = {
+        "G2P": lambda word: [each for each, _ in g2p.guess(word, 3)],
+        "with known relatives": lambda word: guesser.guess(word, lambda w: train.get(w, ())),
+    }
+    print(f"word error rate on {len(held_out):,} {split} words, stress ignored")
+    for name, guess in sources.items():
+        rates = word_error_rates(guess, phones, held_out)
+        print(f"  {name}:", ", ".join(f"best {n} {rate:.1%}" for n, rate in rates.items()))
 
     shipped = G2P(G2PModel.load(PACK / "g2p.npz"), phones)
     misreadings = read_misreadings(split)

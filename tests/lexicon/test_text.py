@@ -266,7 +266,7 @@ def test_refusals_name_their_cause(english, text, code, cause):
 
 def test_any_mix_of_symbols_gives_well_formed_tokens(english):
     parts = [
-        *"0123456789 .,:/-'\"$%£°&#xIVXsSmM²½é\u0301\u200b\nß",
+        *"0123456789 .,:/-'\"$%£°&#xIVXsSmM²½é\u0301\u200b\nßİ",
         "th",
         "Dr.",
         "am",

@@ -35,10 +35,19 @@ class Guesser:
             )
         native = self._in_native_letters(spelling)
         bare = without_accents(spelling)
-        related = lookup(bare) or lookup(native) or next(self._derivations(bare, lookup), ())[:2]
+        key = self._phones.without_stress
+        modelled = [each for each, _ in self._g2p.guess(native, GUESSES)]
+        related = lookup(bare) or lookup(native)
+        ranked = [*related, *modelled]
+        if not related:
+            derived = next(self._derivations(bare, lookup), ())[:2]
+            # A name can look like two words by chance: unless the G2P agrees, its guess leads.
+            plausible = {key(each.phones) for each in modelled}
+            confirmed = [each for each in derived if key(each.phones) in plausible]
+            ranked = [*confirmed, *modelled[:1], *derived, *modelled]
         guesses: dict[tuple[int, ...], Pronunciation] = {}
-        for each in [*related, *(each for each, _ in self._g2p.guess(native, GUESSES))]:
-            guesses.setdefault(self._phones.without_stress(each.phones), each)
+        for each in ranked:
+            guesses.setdefault(key(each.phones), each)
         if not guesses:
             raise AccentorError("bad_text", f"this pack finds no sound in {quoted(spelling)}")
         return tuple(islice(guesses.values(), max(GUESSES, len(related) + 1)))

@@ -48,7 +48,7 @@ class Vocabulary:
             return [(word,)]
         known = word.source == "lexicon"
         capitals = next((i for i, c in enumerate(typed) if not c.isupper()), len(typed))
-        ending = spelling[capitals:]
+        ending = typed[capitals:].lower()
         if capitals > 1 and ending in self.guesser.suffixes:  # PDFs, NASA's
             stems = self.readings(typed[:capitals], capitals_stand_out=capitals_stand_out)
             inflected = [
