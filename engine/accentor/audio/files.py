@@ -1,0 +1,74 @@
+"""Audio files, in any container and codec that FFmpeg reads."""
+
+from collections.abc import Iterator
+from os import PathLike
+
+import av
+import numpy as np
+
+from accentor.arrays import Floats
+from accentor_protos.errors import AccentorError
+
+_PIECE = 32_768  # samples
+_TRUNCATED_BELOW = 0.9  # of the declared length; codecs pad and trim a little
+_TRUNCATED_BY = 0.25  # seconds
+
+
+class AudioFile:
+    """Iterate for pieces of shape (samples, channels), full scale 1, at `rate`."""
+
+    def __init__(self, path: str | PathLike[str]) -> None:
+        self._path = path
+        try:
+            # A file object, so that FFmpeg never takes a name for a URL.
+            self._file = open(path, "rb")  # noqa: SIM115
+        except OSError as error:
+            raise self._unreadable(error.strerror) from error
+        try:
+            if not self._file.peek(1):
+                raise ValueError("the file is empty")
+            self._container = av.open(self._file, "r", options={"protocol_whitelist": "none"})
+            if not self._container.streams.audio:
+                raise ValueError("it holds no audio")
+        except (av.FFmpegError, OSError, ValueError) as error:
+            self._file.close()
+            raise self._unreadable(getattr(error, "strerror", error)) from error
+        self._stream = self._container.streams.audio[0]
+        self.rate: int = self._stream.rate
+        self.channels: int = self._stream.channels
+        self.declared_seconds = (self._container.duration or 0) / av.time_base
+
+    def __enter__(self) -> "AudioFile":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._container.close()
+        self._file.close()
+
+    def __iter__(self) -> Iterator[Floats]:
+        to_float = av.AudioResampler("flt", frame_size=_PIECE)
+        decoded = 0
+        try:
+            for frame in self._frames():
+                for piece in to_float.resample(frame):
+                    decoded += piece.samples
+                    yield np.asarray(piece.to_ndarray(), np.float32).reshape(-1, self.channels)
+        except (av.FFmpegError, ValueError) as error:
+            raise self._unreadable(f"it is damaged: {getattr(error, 'strerror', error)}") from error
+        seconds, declared = decoded / self.rate, self.declared_seconds
+        if seconds < min(declared * _TRUNCATED_BELOW, declared - _TRUNCATED_BY):
+            raise self._unreadable(f"it is truncated: {seconds:.1f} s of {declared:.1f} s")
+
+    def _frames(self) -> Iterator[av.AudioFrame | None]:
+        for packet in self._container.demux(self._stream):
+            if packet.is_corrupt and self._declares_its_length():
+                raise self._unreadable("it is truncated or damaged")
+            yield from packet.decode()
+        yield None  # flushes the resampler
+
+    def _declares_its_length(self) -> bool:
+        """A WAV written to a pipe has no length, so its last packet is always short."""
+        return bool(self._stream.duration)
+
+    def _unreadable(self, cause: object) -> AccentorError:
+        return AccentorError("bad_audio", f"cannot read {self._path}: {cause}")

@@ -1,0 +1,23 @@
+"""The fixed grid that every stage counts on, whatever the size of the chunks that arrive."""
+
+RATE = 16_000
+FRAME = 320
+"""Samples between observations: 20 ms."""
+BLOCK_FRAMES = 8
+BLOCK = BLOCK_FRAMES * FRAME
+"""Samples in one step of the live pass: 160 ms."""
+HISTORY = 720
+"""Earlier samples that a block's first frame needs; no frame needs later ones."""
+FRAME_SECONDS = FRAME / RATE
+BLOCK_SECONDS = BLOCK / RATE
+_LAG_FRAMES = 1  # a frame looks only back, so its centre lies about one frame before its slot
+
+
+def frame_to_seconds(frame: int) -> float:
+    """When a frame begins, rounded to the millisecond."""
+    return round(max(frame - _LAG_FRAMES, 0) * FRAME_SECONDS, 3)
+
+
+def seconds_to_frame(seconds: float) -> int:
+    """The frame that begins nearest to a time."""
+    return round(seconds / FRAME_SECONDS) + _LAG_FRAMES

@@ -1,0 +1,35 @@
+"""What every front end offers."""
+
+from collections.abc import Sequence
+from typing import Any, Protocol
+
+from accentor.arrays import Floats
+from accentor_protos.errors import AccentorError
+
+
+class FrontEnd(Protocol):
+    """Samples are levelled, at 16 kHz, and begin with `HISTORY` earlier ones."""
+
+    def new_context(self) -> Any:
+        """What the live pass remembers of one phrase."""
+
+    def encode_blocks(self, samples: Floats, contexts: Sequence[Any]) -> Floats:
+        """(streams, HISTORY + BLOCK) to (streams, BLOCK_FRAMES, dimension); updates `contexts`.
+
+        No stream's output depends on the others.
+        """
+
+    def encode_phrase(self, samples: Floats) -> Floats:
+        """(HISTORY + frames × FRAME,) to (frames, dimension)."""
+
+
+def load_front_end(name: str) -> FrontEnd:
+    if name == "whisper":
+        from accentor.features.whisper import WhisperFrontEnd
+
+        return WhisperFrontEnd()
+    if name == "mfcc":
+        from accentor.features.mfcc import MfccFrontEnd
+
+        return MfccFrontEnd()
+    raise AccentorError("bad_option", f"there is no front end called {name!r}")

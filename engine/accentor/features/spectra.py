@@ -1,0 +1,45 @@
+"""Short-time mel spectra."""
+
+import numpy as np
+import scipy.fft
+from numba import njit
+from numpy.lib.stride_tricks import sliding_window_view
+
+from accentor.arrays import Floats, Ints
+from accentor.audio.grid import RATE
+
+HOP = 160
+
+
+@njit(cache=True, nogil=True)
+def _band_powers(spectra: np.ndarray, weights: Floats, extents: Ints) -> Floats:
+    # Not a BLAS call: that starts threads, and its sums depend on the batch.
+    out = np.zeros((len(spectra), len(weights)), np.float32)
+    for frame in range(len(spectra)):
+        for band in range(len(weights)):
+            for k in range(extents[band, 0], extents[band, 1]):
+                value = spectra[frame, k]
+                out[frame, band] += weights[band, k] * (value.real**2 + value.imag**2)
+    return out
+
+
+class MelSpectrogram:
+    """Power in triangular bands between `edges` (bands + 2, Hz), every `HOP` samples."""
+
+    def __init__(self, window: Floats, fft_size: int, edges: Floats, equal_area: bool) -> None:
+        self._window, self._fft_size = window.astype(np.float32), fft_size
+        hertz = np.fft.rfftfreq(fft_size, 1 / RATE)
+        low, centre, high = edges[:-2, None], edges[1:-1, None], edges[2:, None]
+        rising, falling = (hertz - low) / (centre - low), (high - hertz) / (high - centre)
+        weights = np.maximum(0, np.minimum(rising, falling))
+        self._weights = (weights * 2 / (high - low) if equal_area else weights).astype(np.float32)
+        self._extents = np.array(
+            [np.flatnonzero(row)[[0, -1]] + np.array([0, 1]) for row in weights]
+        )
+
+    def __call__(self, samples: Floats) -> Floats:
+        """(streams, samples) to (streams, windows, bands)."""
+        windows = sliding_window_view(samples, len(self._window), axis=1)[:, ::HOP]
+        spectra = scipy.fft.rfft(windows * self._window, self._fft_size)
+        powers = _band_powers(spectra.reshape(-1, spectra.shape[2]), self._weights, self._extents)
+        return powers.reshape(*windows.shape[:2], -1)

@@ -1,0 +1,15 @@
+"""onnxruntime sessions, set up alike everywhere."""
+
+from pathlib import Path
+
+import onnxruntime
+
+
+def open_model(path: Path) -> onnxruntime.InferenceSession:
+    """One thread that never spins: cores are shared out by stream, not within a call."""
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = options.inter_op_num_threads = 1
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    options.enable_mem_pattern = False  # one pattern is kept for every input shape ever seen
+    options.log_severity_level = 3
+    return onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
