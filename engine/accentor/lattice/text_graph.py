@@ -1,0 +1,141 @@
+"""A whole reference as one graph, with room between words for what readers add."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from accentor.arrays import Ints
+from accentor.lattice import arcs as a
+from accentor.lattice.arcs import Arcs, arc, sorted_arcs
+from accentor.lattice.units import ANY_PHONE, NOTHING, SILENCE
+from accentor.lattice.word_graph import WordGraphs
+from accentor.lexicon.tokens import SpokenWord, Token
+from accentor_protos.errors import AccentorError
+
+MAX_ARCS = 2_000_000
+# Log weights.
+# A phone between words must cost more than a wrong one inside a word, or a strong accent is taken
+# for talk about something else. Such talk is likelier before the text and after it.
+_ADDED, _ADDED_PHONE, _OUTER_PHONE = -2.0, -2.4, -1.6
+_FILLER = -6.0
+_REPLACED, _REPLACED_PHONE = -3.0, -2.4  # something else altogether in a word's place
+
+
+class Part(NamedTuple):
+    """A spoken word's place in the text."""
+
+    token: int
+    word: SpokenWord
+    first: bool
+    last: bool
+    """Of its reading."""
+
+
+@dataclass(frozen=True)
+class TextGraph:
+    """Each token has a gap, then an entry, then its readings. One more gap ends the text."""
+
+    arcs: Arcs
+    first_arcs: Ints
+    """(nodes + 1,): where each node's arcs begin."""
+    gaps: Ints
+    """(tokens + 2,): the first node of each token and of the last gap, then the number of nodes."""
+    entry_offset: int
+    """From a gap's node to the entry's."""
+    parts: list[Part]
+    tokens: Sequence[Token]
+    phones: int
+    """How many the pack has."""
+
+
+class TextGraphs:
+    def __init__(self, words: WordGraphs, fillers: Sequence[Sequence[int]]) -> None:
+        self._words = words
+        self._silence, self._anything = words.phones + SILENCE, words.phones + ANY_PHONE
+        self._entry_offset = 2 + sum(len(filler) - 1 for filler in fillers)
+        self._inner_gap = self._gap(fillers, _ADDED_PHONE)
+        self._outer_gap = self._gap(fillers, _OUTER_PHONE)
+
+    def _gap(self, fillers: Sequence[Sequence[int]], phone_weight: float) -> Arcs:
+        gap = [
+            arc(0, 0, self._silence),
+            arc(0, 0, self._anything, _ADDED + phone_weight, a.ADDED),
+            arc(0, 1, self._anything, _ADDED + phone_weight, a.ADDED),
+            arc(1, 1, self._anything, phone_weight, a.ADDED),
+            arc(1, 0, self._anything, phone_weight, a.ADDED),
+        ]
+        node = 2
+        for filler in fillers:
+            stops = [0, *range(node, node + len(filler) - 1), 0]
+            gap += [
+                arc(stops[k], stops[k + 1], phone, 0 if k else _FILLER, a.FILLER)
+                for k, phone in enumerate(filler)
+            ]
+            node += len(filler) - 1
+        return sorted_arcs(gap)
+
+    def build(self, tokens: Sequence[Token]) -> TextGraph:
+        pieces: list[tuple[Arcs, int, int]] = []  # arcs, their first node, their spoken word
+        links: list[a.Arc] = []
+        parts: list[Part] = []
+        gaps, size = [0], 0
+        for index, token in enumerate(tokens):
+            entry = gaps[-1] + self._entry_offset
+            pieces.append((self._inner_gap if index else self._outer_gap, gaps[-1], a.NO_WORD))
+            usual, node, exits = len(parts), entry + 1, []
+            for reading in token.readings:
+                previous = entry
+                for position, word in enumerate(reading):
+                    graph = self._words.spoken(word.pronunciations)
+                    links.append(arc(previous, node, NOTHING))
+                    if position:
+                        links.append(arc(previous, previous, self._silence))
+                    pieces.append((graph.arcs, node, len(parts)))
+                    parts.append(Part(index, word, position == 0, position == len(reading) - 1))
+                    previous = node + graph.exit
+                    node = previous + 1
+                    size += len(graph.arcs)
+                exits.append(previous)
+            if len(token.readings[0]) == 1:
+                links += self._replacement(entry, node, usual)
+                exits.append(node + 2)
+                node += 3
+            links += [arc(each, node, NOTHING) for each in exits]
+            gaps.append(node)
+            if size > MAX_ARCS:
+                raise AccentorError(
+                    "too_long", f"the text needs more than {MAX_ARCS:,} lattice arcs; split it"
+                )
+        pieces.append((self._outer_gap, gaps[-1], a.NO_WORD))
+        gaps.append(gaps[-1] + self._entry_offset + 1)
+
+        arcs = _join(pieces, links)
+        first_arcs = np.searchsorted(arcs["source"], np.arange(gaps[-1] + 1)).astype(np.int32)
+        return TextGraph(
+            arcs, first_arcs, np.array(gaps), self._entry_offset, parts, tokens, self._words.phones
+        )
+
+    def _replacement(self, entry: int, node: int, part: int) -> list[a.Arc]:
+        """A free phone loop, so that speech in a word's place is never an omission."""
+        return [
+            arc(entry, node, NOTHING, _REPLACED, a.ENTER, owner=part),
+            arc(node, node + 1, self._anything, _REPLACED_PHONE, a.INSERT, owner=part),
+            arc(node + 1, node + 1, self._anything, _REPLACED_PHONE, a.INSERT, owner=part),
+            arc(node + 1, node + 2, NOTHING, 0, a.LEAVE, owner=part),
+        ]
+
+
+def _join(pieces: Sequence[tuple[Arcs, int, int]], links: list[a.Arc]) -> Arcs:
+    graphs, offsets, owners = zip(*pieces, strict=True)
+    sizes = [len(graph) for graph in graphs]
+    # As bytes: numpy joins and reorders records field by field, which is far slower.
+    raw = np.dtype((np.void, a.ARC.itemsize))
+    joined = np.concatenate([each.view(raw) for each in (*graphs, np.array(links, a.ARC))])
+    arcs = joined.view(a.ARC)
+    placed, shifts = arcs[: sum(sizes)], np.repeat(offsets, sizes).astype(np.int32)
+    placed["source"] += shifts
+    placed["target"] += shifts
+    placed["owner"] = np.repeat(owners, sizes)
+    return joined[np.argsort(arcs["source"], kind="stable")].view(a.ARC)

@@ -1,0 +1,283 @@
+"""Follows the reader through a text: a beam-pruned semi-Markov Viterbi search with no end.
+
+Memory is bounded: only tokens near the best one are searched, and old history is forgotten.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numba import njit
+
+from accentor.arrays import Floats, Ints
+from accentor.lattice.arcs import Arcs
+from accentor.lattice.text_graph import TextGraph
+from accentor.lattice.units import MAX_FRAMES
+
+REACH = 60
+"""Words that a reader may skip, or go back, at once."""
+JUMP = -1
+"""In a path, in place of an arc: the reader skipped or went back."""
+
+# Log weights: of doing it at all, and for each word passed over.
+_SKIP, _SKIP_WORD = -5.0, -0.25
+_GO_BACK, _GO_BACK_WORD = -9.0, -0.2
+_STOP_EARLY = -5.0
+_BEAM = 30.0
+_JUMP_BEAM = 22.0  # every jump wakes a word, so only paths near the best may make one
+_DEAD = -1e30
+_OLDEST = MAX_FRAMES - 1
+_PREVIOUS, _ARC, _END = range(3)  # the columns of a link
+_FRAME, _LINKS, _TOKEN, _BEST_NODE = range(4)  # the counters
+
+
+class _State(NamedTuple):
+    scores: Floats
+    """(nodes, MAX_FRAMES): the best path that reached a node 0, 1, … frames ago."""
+    histories: Ints
+    """(nodes, MAX_FRAMES): that path's last link."""
+    last_alive: Ints
+    """(nodes,): the last frame at which a path reached the node or was on one of its arcs."""
+    long_scores: Floats
+    """(arcs,): the best path that has been on an arc for `MAX_FRAMES` or more."""
+    long_histories: Ints
+    offers: Floats
+    """(nodes,): the best path into each node at this frame."""
+    offered: Ints
+    """(nodes, 2): that path's last link, and its arc into the node."""
+    counters: Ints
+
+
+@njit(cache=True, nogil=True, fastmath=True)
+def _emit(row: Floats, arcs: Arcs, first_arcs: Ints, low: int, high: int, state: _State) -> float:
+    """Offer every segment that ends at this frame, and age the nodes. Gives the beam's floor."""
+    scores, histories, last_alive, long_scores, long_histories, offers, offered, counters = state
+    frame, floor = counters[_FRAME], _DEAD
+    ceilings = np.full(len(row), _DEAD)
+    for unit in range(len(row)):
+        for k in range(MAX_FRAMES):
+            ceilings[unit] = max(ceilings[unit], row[unit, k])
+    # Begin where the best path was, so that the floor is high from the first.
+    middle = max(counters[_BEST_NODE] - 4, low)
+    for step in range(high - low):
+        node = middle + step if middle + step < high else middle + step - (high - low)
+        if last_alive[node] < frame - MAX_FRAMES:
+            continue
+        peak = scores[node, 0]
+        for k in range(1, MAX_FRAMES):
+            peak = max(peak, scores[node, k])
+        for i in range(first_arcs[node], first_arcs[node + 1]):
+            unit, target, weight = arcs[i].unit, arcs[i].target, arcs[i].weight
+            if unit < 0:
+                continue
+            score = long = long_scores[i] + row[unit, MAX_FRAMES]
+            link, needed = long_histories[i], max(offers[target], floor) - weight
+            if peak + ceilings[unit] > needed:
+                age = -1
+                for k in range(MAX_FRAMES):
+                    if scores[node, k] + row[unit, k] > score:
+                        score, age = scores[node, k] + row[unit, k], k
+                if age >= 0:
+                    link = histories[node, age]
+            if score > needed:
+                offers[target], offered[target, _PREVIOUS], offered[target, _ARC] = (
+                    score + weight,
+                    link,
+                    i,
+                )
+                floor = max(floor, score + weight - _BEAM)
+            if scores[node, _OLDEST] + row[unit, _OLDEST] > long:
+                long = scores[node, _OLDEST] + row[unit, _OLDEST]
+                long_histories[i] = histories[node, _OLDEST]
+            long_scores[i] = _DEAD
+            if long > max(floor, _DEAD / 2):
+                long_scores[i], last_alive[node] = long, max(last_alive[node], frame - _OLDEST)
+        for k in range(_OLDEST, 0, -1):
+            scores[node, k], histories[node, k] = scores[node, k - 1], histories[node, k - 1]
+        scores[node, 0] = _DEAD
+    return floor
+
+
+@njit(cache=True, nogil=True)
+def _settle(
+    arcs: Arcs, first_arcs: Ints, low: int, high: int, floor: float, state: _State, links: Ints
+) -> None:
+    """Accept the offers in the beam, and pass them along the arcs that take no time."""
+    scores, histories, last_alive, _, _, offers, offered, counters = state
+    for node in range(low, high):
+        score, offers[node] = offers[node], _DEAD
+        if score < floor or score <= scores[node, 0]:
+            continue
+        link = counters[_LINKS]
+        counters[_LINKS] += 1
+        links[link, _PREVIOUS], links[link, _ARC] = offered[node, _PREVIOUS], offered[node, _ARC]
+        links[link, _END] = last_alive[node] = counters[_FRAME]
+        scores[node, 0], histories[node, 0] = score, link
+        if score > scores[counters[_BEST_NODE], 0]:
+            counters[_BEST_NODE] = node
+        for i in range(first_arcs[node], first_arcs[node + 1]):
+            target, onward = arcs[i].target, score + arcs[i].weight
+            if arcs[i].unit < 0 and target < high and onward > offers[target]:
+                offers[target], offered[target, _PREVIOUS], offered[target, _ARC] = onward, link, i
+
+
+@njit(cache=True, nogil=True)
+def _jump(
+    gaps: Ints, entry_offset: int, first: int, last: int, floor: float, state: _State
+) -> None:
+    """Offer each token's entry the path from its own gap, or the best from any other."""
+    scores, histories, _, _, _, offers, offered, _ = state
+    floor += _BEAM - _JUMP_BEAM
+    score, link = _DEAD, -1
+    for token in range(first, last):
+        gap, entry = gaps[token], gaps[token] + entry_offset
+        offers[entry], offered[entry, _PREVIOUS] = scores[gap, 0], histories[gap, 0]
+        if score + _SKIP > max(offers[entry], floor):
+            offers[entry], offered[entry, _PREVIOUS] = score + _SKIP, link
+        score += _SKIP_WORD
+        if scores[gap, 0] > score:
+            score, link = scores[gap, 0], histories[gap, 0]
+    score = _DEAD
+    for token in range(last - 1, first - 1, -1):
+        gap, entry = gaps[token], gaps[token] + entry_offset
+        if score + _GO_BACK > max(offers[entry], floor):
+            offers[entry], offered[entry, _PREVIOUS] = score + _GO_BACK, link
+        score += _GO_BACK_WORD
+        if scores[gap, 0] > score:
+            score, link = scores[gap, 0], histories[gap, 0]
+
+
+@njit(cache=True, nogil=True)
+def _window(gaps: Ints, token: int) -> tuple[int, int]:
+    return max(token - REACH, 0), min(token + REACH + 1, len(gaps) - 1)
+
+
+@njit(cache=True, nogil=True)
+def _clear(first_arcs: Ints, low: int, high: int, state: _State) -> None:
+    if low < high:
+        state.scores[low:high] = state.offers[low:high] = _DEAD
+        state.long_scores[first_arcs[low] : first_arcs[high]] = _DEAD
+
+
+@njit(cache=True, nogil=True)
+def _advance(
+    table: Floats, arcs: Arcs, first_arcs: Ints, gaps: Ints, entry: int, state: _State, links: Ints
+) -> int:
+    """Search frames until `links` may fill up; give how many were searched."""
+    for t in range(len(table) + 1):
+        first, last = _window(gaps, state.counters[_TOKEN])
+        low, high = gaps[first], gaps[last]
+        if state.counters[_LINKS] + 2 * (high - low) > len(links):
+            return max(t - 1, 0)
+        if t:
+            state.counters[_FRAME] += 1
+            floor = _emit(table[t - 1], arcs, first_arcs, low, high, state)
+        elif state.counters[_LINKS] == 0:
+            state.offers[0], floor = 0.0, -_BEAM
+        else:
+            continue
+        _settle(arcs, first_arcs, low, high, floor, state, links)
+        _jump(gaps, entry, first, last, floor, state)
+        _settle(arcs, first_arcs, low, high, floor, state, links)
+
+        best = state.counters[_BEST_NODE]
+        state.counters[_TOKEN] = np.searchsorted(gaps, best, side="right") - 1
+        first, last = _window(gaps, state.counters[_TOKEN])
+        _clear(first_arcs, low, gaps[first], state)
+        _clear(first_arcs, gaps[last], high, state)
+    return len(table)
+
+
+@njit(cache=True, nogil=True)
+def _collect(first_arcs: Ints, low: int, high: int, since: int, state: _State, links: Ints) -> None:
+    """Keep only the links, from frame `since` on, of paths that are still alive."""
+    used = state.counters[_LINKS]
+    scores, histories = state.scores[low:high].ravel(), state.histories[low:high].ravel()
+    long_scores = state.long_scores[first_arcs[low] : first_arcs[high]]
+    long_histories = state.long_histories[first_arcs[low] : first_arcs[high]]
+    kept = np.zeros(used, np.bool_)
+    kept[histories[scores > _DEAD / 2]] = True
+    kept[long_histories[long_scores > _DEAD / 2]] = True
+    for link in range(used - 1, -1, -1):
+        if links[link, _END] < since:
+            links[link, _PREVIOUS] = -1
+        if kept[link] and links[link, _PREVIOUS] >= 0:
+            kept[links[link, _PREVIOUS]] = True
+    places = np.cumsum(kept) - 1
+    for old in np.flatnonzero(kept):
+        previous = links[old, _PREVIOUS]
+        links[places[old]] = links[old]
+        links[places[old], _PREVIOUS] = places[previous] if previous >= 0 else -1
+    for k in np.flatnonzero(scores > _DEAD / 2):
+        histories[k] = places[histories[k]]
+    for k in np.flatnonzero(long_scores > _DEAD / 2):
+        long_histories[k] = places[long_histories[k]]
+    state.counters[_LINKS] = kept.sum()
+
+
+@njit(cache=True, nogil=True)
+def _trace(links: Ints, link: int, since: int) -> Ints:
+    steps = []
+    while links[link, _PREVIOUS] >= 0 and links[link, _END] >= since:
+        previous = links[link, _PREVIOUS]
+        steps.append((links[link, _ARC], links[previous, _END], links[link, _END]))
+        link = previous
+    return np.array(steps[::-1]).reshape(-1, 3)
+
+
+class Tracker:
+    def __init__(self, graph: TextGraph) -> None:
+        self._graph = graph
+        nodes, arcs = graph.gaps[-1], len(graph.arcs)
+        self._state = _State(
+            np.full((nodes, MAX_FRAMES), _DEAD),
+            np.zeros((nodes, MAX_FRAMES), np.int32),
+            np.full(nodes, -2 * MAX_FRAMES, np.int32),
+            np.full(arcs, _DEAD),
+            np.zeros(arcs, np.int32),
+            np.full(nodes, _DEAD),
+            np.full((nodes, 2), JUMP, np.int32),
+            np.zeros(4, np.int64),
+        )
+        self._links = np.empty((32_768, 3), np.int32)
+
+    def advance(self, table: Floats, remember_from: int) -> None:
+        """Search more frames. `path` will not be asked for any before `remember_from`."""
+        graph, state = self._graph, self._state
+        while True:
+            arrays = graph.arcs, graph.first_arcs, graph.gaps, graph.entry_offset
+            table = table[_advance(table, *arrays, state, self._links) :]
+            if not len(table):
+                return
+            self.forget(remember_from)
+
+    def forget(self, before: int) -> None:
+        """Make room for more history."""
+        low, high = self._nodes()
+        _collect(self._graph.first_arcs, low, high, before, self._state, self._links)
+        if 2 * (self._state.counters[_LINKS] + 2 * (high - low)) > len(self._links):
+            self._links = np.concatenate([self._links, np.empty_like(self._links)])
+
+    def path(self, since: int, ended: bool = False) -> Ints:
+        """The best path from frame `since`, as (steps, 3): arc, first frame, end frame.
+
+        Once the audio has `ended`, the path must end between words, and best at the text's end.
+        """
+        scores, gaps = self._state.scores[:, 0], self._graph.gaps
+        node = self._state.counters[_BEST_NODE]
+        if ended:
+            ends = scores[gaps[:-1]] + _STOP_EARLY * (gaps[:-1] < gaps[-2])
+            node = gaps[ends.argmax()] if ends.max() > _DEAD / 2 else node
+        return _trace(self._links, self._state.histories[node, 0], since)
+
+    def lead_over(self, token: int) -> float:
+        """How far the best path is ahead of the best that is still inside `token`, as a log."""
+        graph, scores = self._graph, self._state.scores[:, 0]
+        first, last = graph.gaps[token] + graph.entry_offset, graph.gaps[token + 1]
+        # A node from which no time need pass before the word's end is as good as outside it.
+        inside = graph.arcs[graph.first_arcs[first] : graph.first_arcs[last]]
+        unfinished = inside["source"][(inside["unit"] >= 0) & (inside["target"] > inside["source"])]
+        return float(scores[self._state.counters[_BEST_NODE]] - scores[unfinished].max())
+
+    def _nodes(self) -> tuple[int, int]:
+        first, last = _window(self._graph.gaps, self._state.counters[_TOKEN])
+        return self._graph.gaps[first], self._graph.gaps[last]
