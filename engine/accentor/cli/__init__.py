@@ -1,1 +1,31 @@
-"""The `accentor` command."""
+"""The `accentor` command. Each subcommand imports what it needs only when it runs."""
+
+import sys
+
+import typer
+
+from accentor.cli.batch import batch
+from accentor.cli.build_pack import build_pack
+from accentor.cli.health import health
+from accentor.cli.keygen import keygen
+from accentor.cli.score import score
+from accentor.cli.serve import serve
+from accentor.cores import keep_blas_to_one_thread
+from accentor_protos.errors import AccentorError
+
+app = typer.Typer(
+    help="Judge pronunciation while the person is still speaking.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+for command in (score, batch, serve, health, keygen, build_pack):
+    app.command()(command)
+
+
+def main() -> None:
+    keep_blas_to_one_thread()
+    try:
+        app()
+    except AccentorError as error:
+        sys.exit(f"error: {error}")

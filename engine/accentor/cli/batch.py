@@ -18,8 +18,11 @@ def batch(
         str | None, Option(metavar="ADDR", help="Run on this Dask scheduler's cluster instead.")
     ] = None,
     pack: Annotated[str, Option(help="A pack's name or folder.")] = "en-us",
-    features: Annotated[str, Option(help="The front end.")] = "whisper",
-    accent: Annotated[str | None, Option(help="The accent to judge against.")] = None,
+    features: Annotated[
+        str | None, Option(help="The front end.", show_default="the pack's first")
+    ] = None,
+    lexicon: Annotated[Path | None, Option(help="A file of your own pronunciations.")] = None,
+    accent: Annotated[str | None, Option(help="Also accept en-gb, or any native accent.")] = None,
     strictness: Annotated[str, Option(help="lenient, normal or strict.")] = "normal",
     restart: Annotated[
         bool, Option("--restart", help="Discard an interrupted run instead of resuming it.")
@@ -36,6 +39,13 @@ def batch(
     from accentor.batch import run_batch
     from accentor.batch.rows import Scorer
 
+    scorer = Scorer(
+        pack=pack,
+        features=features,
+        lexicon=lexicon.absolute() if lexicon else None,
+        accent=accent,
+        strictness=strictness,
+    )
     console = Console(stderr=True, markup=False, highlight=False, soft_wrap=True)
     columns = (*Progress.get_default_columns(), MofNCompleteColumn())
     with Progress(*columns, console=console, disable=not console.is_terminal) as bar:
@@ -43,7 +53,7 @@ def batch(
         tally = run_batch(
             manifest,
             out,
-            Scorer(pack=pack, features=features, accent=accent, strictness=strictness),
+            scorer,
             jobs=jobs or usable_cores(),
             scheduler=scheduler,
             restart=restart,

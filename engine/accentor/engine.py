@@ -1,0 +1,122 @@
+"""The engine: a pack's models for one front end."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from accentor.assessment import Assessment, LiveAssessment
+from accentor.audio.files import AudioFile
+from accentor.audio.grid import RATE
+from accentor.audio.intake import Intake, check_length
+from accentor.features.adapter import LIVE_CONTEXT
+from accentor.features.front_end import load_front_end
+from accentor.jobs import Job, LiveMemory, encode_jobs
+from accentor.pack import LIVE, PHRASE, PassModel, Vocabulary, find_pack
+from accentor.rehearsal import rehearse
+from accentor.stream import Stream
+from accentor_protos.errors import AccentorError
+from accentor_protos.events import Event, Utterance
+from accentor_protos.results import Result
+
+Words = Sequence[tuple[str, Sequence[str] | None]]
+"""Each word's text, and its phones in ARPAbet or IPA, or None to look them up."""
+Pronunciations = Mapping[str, str | Sequence[str]]
+"""A word's phones: a list, or a string that may hold several pronunciations between commas."""
+
+
+class Engine:
+    """Immutable, and safe to share between threads."""
+
+    def __init__(self, pack: str | PathLike[str], features: str | None) -> None:
+        folder, manifest = find_pack(pack)
+        self.pack_name, self.available_features = manifest.name, tuple(manifest.features)
+        self.features = features or self.available_features[0]
+        if self.features not in manifest.features:
+            choices = ", ".join(manifest.features)
+            raise AccentorError("bad_option", f"features is {features!r}; this pack has {choices}")
+        setup = manifest.features[self.features]
+        self._front_end = load_front_end(setup.front_end)
+        try:
+            self.vocabulary = Vocabulary(folder)
+            self._live, self._phrase = (
+                PassModel(folder / self.features / name, setup.weights, self.vocabulary)
+                for name in (LIVE, PHRASE)
+            )
+        except Exception as error:  # each kind of file has a reader with errors of its own
+            raise AccentorError("bad_pack", f"the pack at {folder} is damaged: {error}") from error
+
+    @classmethod
+    def load(cls, pack: str | PathLike[str] = "en-us", *, features: str | None = None) -> "Engine":
+        """`pack` is a built-in pack's name or a folder; `features` defaults to its first."""
+        return cls(pack, features)
+
+    def stream(
+        self,
+        text: str | None = None,
+        *,
+        words: Words | None = None,
+        rate: int = RATE,
+        channels: int = 1,
+        pronunciations: Pronunciations | None = None,
+        lexicon: str | PathLike[str] | None = None,
+        accent: str | None = None,
+        strictness: str = "normal",
+        endpoint: bool = True,
+        live: bool = True,
+    ) -> Stream:
+        """Begin assessing a reading of `text`, or of `words`.
+
+        With `endpoint`, the stream ends by itself after the last word. Without `live`, words are
+        judged only as each phrase closes; the result is the same.
+        """
+        intake = Intake(rate, channels)
+        language = self.vocabulary.language
+        own = language.read_lexicon_file(Path(lexicon)) if lexicon else {}
+        own |= language.parse_pronunciations(pronunciations or {})
+        if words is not None and text is None:
+            tokens = language.tokens_from_words(words, pronunciations=own, accent=accent)
+        elif text is not None and words is None:
+            tokens = language.tokenize(text, pronunciations=own, accent=accent)
+        else:
+            raise AccentorError("bad_text", "give either a text or a list of words")
+        assessment = Assessment(tokens, self.vocabulary, self._phrase, strictness)
+        silence = np.zeros((LIVE_CONTEXT, self._live.acoustic.adapter.dimension), np.float32)
+        first = (
+            (LiveAssessment(assessment, self._live, strictness), LiveMemory(silence))
+            if live
+            else None
+        )
+        return Stream(intake, assessment, first, self.encode, endpoint)
+
+    def score(self, audio: str | PathLike[str], text: str | None = None, **options: Any) -> Result:
+        """Assess a whole file. `options` are those of `stream` that concern the reference."""
+        events = self.events(audio, text, **options, live=False)
+        return next(event.result for event in events if isinstance(event, Utterance))
+
+    def events(
+        self, audio: str | PathLike[str], text: str | None = None, **options: Any
+    ) -> Iterator[Event]:
+        """A file's events, as a stream with these `options` would give them, to the file's end."""
+        with AudioFile(audio) as file:
+            check_length(file.declared_seconds)
+            stream = self.stream(
+                text, rate=file.rate, channels=file.channels, endpoint=False, **options
+            )
+            for piece in file:
+                yield from stream.feed(piece)
+        yield from stream.finish()
+
+    def encode(self, jobs: Sequence[Job]) -> None:
+        """Encode the next job of each of several streams. No stream changes another's numbers."""
+        encode_jobs(
+            jobs, self._front_end, self._live.acoustic.adapter, self._phrase.acoustic.adapter
+        )
+
+    def warm_up(self) -> None:
+        """Compile and load every stage, so that the first real stream is not kept waiting."""
+        self.vocabulary.language.warm_up()
+        for model in (self._live, self._phrase):
+            rehearse(self._front_end, model, self.vocabulary)

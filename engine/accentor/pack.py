@@ -1,0 +1,72 @@
+"""A pack: a language as data. docs/packs.md gives the format."""
+
+from os import PathLike
+from pathlib import Path
+
+import msgspec
+
+from accentor.lattice.frames import AcousticModel
+from accentor.lattice.segments import Weights
+from accentor.lattice.text_graph import TextGraphs
+from accentor.lattice.word_graph import WordGraphs
+from accentor.lexicon.language import Language
+from accentor.lexicon.rules import Rules
+from accentor.scoring.analysis import Analyser
+from accentor.scoring.head import Head
+from accentor_protos.errors import AccentorError
+
+FORMAT = 1
+BUILT_IN = Path(__file__).parent / "packs"
+LIVE, PHRASE = "live", "phrase"
+"""The folders of a front end's two passes."""
+
+
+class Setup(msgspec.Struct, frozen=True):
+    """One choice of `--features`."""
+
+    front_end: str
+    weights: Weights
+
+
+class Manifest(msgspec.Struct, frozen=True):
+    format: int
+    name: str
+    features: dict[str, Setup]
+    """The first is the default."""
+
+
+class Vocabulary:
+    """All of a pack that does not depend on the front end."""
+
+    def __init__(self, folder: Path) -> None:
+        self.language = Language.load(folder)
+        self.rules = Rules(folder / "rules.toml", self.language.phones)
+        self.words = WordGraphs(self.language, self.rules)
+        self.texts = TextGraphs(self.words, self.rules.fillers)
+
+
+class PassModel:
+    """What one pass of one front end has learnt."""
+
+    def __init__(self, folder: Path, weights: Weights, vocabulary: Vocabulary) -> None:
+        self.acoustic, self.head = AcousticModel(folder, weights), Head(folder)
+        vowels, durations = vocabulary.language.phones.vowels, self.acoustic.scorer.log_durations
+        self.analyser = Analyser(vocabulary.words, vowels, durations)
+
+
+def find_pack(pack: str | PathLike[str]) -> tuple[Path, Manifest]:
+    """`pack` is a built-in pack's name, or a folder."""
+    built_in = {folder.name: folder for folder in BUILT_IN.iterdir()}
+    folder = built_in.get(pack, Path(pack)) if isinstance(pack, str) else Path(pack)
+    try:
+        content = msgspec.json.decode((folder / "manifest.json").read_bytes(), type=dict)
+        if content.get("format") != FORMAT:
+            raise AccentorError(
+                "bad_pack",
+                f"{pack} has pack format {content.get('format')}; this release reads {FORMAT}",
+            )
+        return folder, msgspec.convert(content, Manifest)
+    except (OSError, msgspec.DecodeError) as error:
+        raise AccentorError(
+            "bad_pack", f"{pack} is not a pack ({error}); built in: {', '.join(sorted(built_in))}"
+        ) from error

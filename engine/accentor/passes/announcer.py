@@ -1,0 +1,60 @@
+"""What a client has been told so far, and the events that bring it up to date."""
+
+from collections.abc import Callable, Iterable, Sequence
+
+from accentor.scoring.tally import Tally
+from accentor.scoring.verdicts import Verdict
+from accentor_protos.events import Event, InsertionEvent, WordEvent
+from accentor_protos.results import Insertion
+
+_REMEMBERED_INSERTIONS = 32
+
+
+class Announcer:
+    def __init__(self, rule_names: Sequence[str]) -> None:
+        self._tally = Tally(rule_names)
+        self._shown: dict[int, tuple[Verdict, WordEvent]] = {}
+        self._insertions: list[Insertion] = []
+        self._reached = 0
+
+    def shown(self, token: int) -> WordEvent | None:
+        return self._shown[token][1] if token in self._shown else None
+
+    def word(self, verdict: Verdict, final: bool, at: float) -> list[Event]:
+        """Nothing if the client knows it already, or has the second look's word on this speech."""
+        word, revision = verdict.word, 0
+        if word.index in self._shown:
+            old, event = self._shown[word.index]
+            same_speech = (word.start or 0) < (old.word.end or 0)
+            if (old.word, event.final) == (word, final) or (
+                event.final and not final and same_speech
+            ):
+                return []
+            self._tally.add(old, -1)
+            revision = event.revision + 1
+        self._tally.add(verdict)
+        event = WordEvent(
+            at=at,
+            word=word,
+            revision=revision,
+            final=final,
+            scores=self._tally.scores(),
+            expected_errors=self._tally.expected_errors(),
+        )
+        self._shown[word.index] = verdict, event
+        return [event]
+
+    def skipped(self, before: int, omitted: Callable[[int], Verdict], at: float) -> list[Event]:
+        """Provisional omissions, for the words up to `before` that nothing was said of."""
+        unheard = [token for token in range(self._reached, before) if token not in self._shown]
+        self._reached = max(self._reached, before)
+        return [event for token in unheard for event in self.word(omitted(token), False, at)]
+
+    def insertions(self, found: Iterable[Insertion], at: float) -> list[Event]:
+        """Each stretch of speech is announced once; the result has the last word on it."""
+        events: list[Event] = []
+        for new in found:
+            if not any(old.start < new.end and new.start < old.end for old in self._insertions):
+                self._insertions = [*self._insertions[-_REMEMBERED_INSERTIONS:], new]
+                events.append(InsertionEvent(at=at, insertion=new))
+        return events

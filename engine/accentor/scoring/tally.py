@@ -1,0 +1,68 @@
+"""Sums over words: the utterance's scores and its expected errors."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from accentor.scoring.verdicts import Verdict
+from accentor_protos.results import Scores
+
+# The share of phones found as expected. Another sentence matches by chance up to the first;
+# from the second on, it is this text, however strong the accent.
+_RECOGNISABLE = (0.36, 0.58)
+DETECTED_FROM = 0.6
+"""An error type is detected when its posteriors add up to this."""
+
+
+class Tally:
+    def __init__(self, rule_names: Sequence[str]) -> None:
+        keys = ["accent", "lexical", *rule_names]
+        self._expected = dict.fromkeys(keys, 0.0)
+        self.opportunities = Counter(dict.fromkeys(keys, 0))
+        self._words = self._said = self._phones = 0
+        self._matched = self._capped = 0.0
+        self._marks = [0.0] * 4
+
+    def add(self, verdict: Verdict, times: int = 1) -> None:
+        """-1 times takes a verdict back."""
+        word = verdict.word
+        self._words += times
+        if word.status == "omitted":
+            return
+        weight = times * len(word.phones)
+        self._said += times
+        self._phones += weight
+        self._matched += weight * (
+            1.0 if word.guessed and verdict.matched > 0.5 else verdict.matched
+        )
+        self._capped += times * verdict.capped_by
+        self._marks = [
+            total + weight * mark for total, mark in zip(self._marks, verdict.marks, strict=True)
+        ]
+        for key, posterior in {
+            "accent": word.p_accent,
+            "lexical": word.p_lexical,
+            **word.p_rules,
+        }.items():
+            self._expected[key] += times * posterior
+        for key in ("accent", "lexical", *verdict.rules):
+            self.opportunities[key] += times
+
+    def expected_errors(self) -> dict[str, float]:
+        return {key: abs(round(value, 4)) for key, value in self._expected.items()}
+
+    def scores(self) -> Scores:
+        if not self._said:
+            return Scores(accuracy=0.0, fluency=0.0, prosody=0.0, completeness=0.0, total=0.0)
+        accuracy, fluency, prosody, total = (mark / self._phones for mark in self._marks)
+        # A short text matches, or fails to, by one phone's chance; the words' scores tell that.
+        matched = (self._matched + 2) / (self._phones + 2)
+        low, high = _RECOGNISABLE
+        recognised = min(max((matched - low) / (high - low), 0), 1)
+        completeness, capped = recognised * self._said / self._words, self._capped / self._said
+        return Scores(
+            accuracy=round(max(accuracy - capped, 0) * recognised, 1),
+            fluency=round(fluency, 1),
+            prosody=round(prosody, 1),
+            completeness=round(100 * completeness, 1),
+            total=round(max(total - capped, 0) * completeness, 1),
+        )
