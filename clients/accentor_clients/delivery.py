@@ -83,10 +83,10 @@ class Delivery:
 
     def pump(self) -> None:
         """Send what the window allows, take what has come, and start again if need be."""
-        if not self.ended and not self._link and time.monotonic() >= self.wake_at:
-            self.replays += 1
-            self._dial()
         try:
+            if not self.ended and not self._link and time.monotonic() >= self.wake_at:
+                self.replays += 1
+                self._dial()
             while self._link and self._exchange(self._link):
                 pass
         except AccentorError as error:

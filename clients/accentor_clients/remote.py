@@ -23,7 +23,7 @@ class Options(TypedDict, total=False):
     """The fields of `start`, with `words` as (text, phones or None)."""
 
     words: Sequence[tuple[str, Sequence[str] | None]] | None
-    pronunciations: Mapping[str, Sequence[str]] | None
+    pronunciations: Mapping[str, str | Sequence[str]] | None
     rate: int
     channels: int
     encoding: Encoding
@@ -68,7 +68,10 @@ class Remote:
         self._context.destroy()
 
     def _connect(self) -> Link:
-        return Link(self._context, self._address, self._keys)
+        try:
+            return Link(self._context, self._address, self._keys)
+        except zmq.ZMQError as error:  # such as too many open files
+            raise AccentorError("unreachable", f"cannot open a socket: {error}", True) from error
 
     def _deliver(self, text: str | None, options: Options) -> Delivery:
         name = uuid.uuid4().hex

@@ -30,8 +30,8 @@ class Start(_Request, tag="start", kw_only=True, omit_defaults=True):
     stream: Name
     text: str | None = None
     words: list[ReferenceWord] | None = None
-    pronunciations: dict[str, list[str]] | None = None
-    """For a word, the ways to say it, each as phones with spaces between."""
+    pronunciations: dict[str, str | list[str]] | None = None
+    """A word's phones: a list, or a string that may hold several pronunciations between commas."""
     rate: Annotated[int, Meta(ge=8_000, le=192_000)] = 16_000
     channels: Annotated[int, Meta(ge=1, le=8)] = 1
     encoding: Encoding = "s16le"
