@@ -3,40 +3,48 @@
 from __future__ import annotations
 
 import time
+import wave
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from accentor.arrays import Floats
-from accentor.audio.grid import BLOCK, RATE
+from accentor_protos.errors import AccentorError
 
 if TYPE_CHECKING:
     from accentor.engine import Engine
 
+# The synthetic examples/think.wav without its silences. A tone would skip the costly stages.
+_SPEECH = Path(__file__).with_name("speech.wav")
+_TEXT = "I think the weather will be very nice today."
 _STREAMS = 8
-_SECONDS = 3.2
 _SOCKET_COST = 0.002  # CPU seconds a second of audio, for what lies outside the engine
-_UTILISATION = 0.85  # queues grow steeply as a core nears full use
+_UTILISATION = 0.9  # of a core, were no speaker ever to draw breath
 
 
 def measure_capacity(engine: Engine) -> int:
-    """Times both passes over unbroken speech-like sound, in CPU time, so load matters little."""
-    sound = _babble()
-    streams = [engine.stream("a a a a a a a a", endpoint=False) for _ in range(_STREAMS)]
-    began = time.process_time()
-    for stream in streams:
-        stream.accept(sound)
-        stream.close()
-    while jobs := {s: job for s in streams if not s.ended and (job := s.next_job())}:
-        engine.encode(list(jobs.values()))
-        for stream in jobs:
-            stream.advance()
-    cost = (time.process_time() - began) / (_STREAMS * _SECONDS)
+    try:
+        cost = min(_cost(engine) for _ in range(2))  # the first fills caches
+    except AccentorError as error:
+        message = f"cannot time {engine.pack_name} ({error}): give --streams-per-worker"
+        raise AccentorError("bad_option", message) from error
     return max(int(_UTILISATION / (cost + _SOCKET_COST)), 1)
 
 
-def _babble() -> Floats:
-    """A buzz at 120 Hz that swells once a block, so that every block counts as speech."""
-    seconds = np.arange(int(_SECONDS * RATE)) / RATE
-    buzz = (120 * seconds) % 1 - 0.5
-    return (0.5 * buzz * np.sin(np.pi * seconds * RATE / BLOCK) ** 2).astype(np.float32)
+def _cost(engine: Engine) -> float:
+    """Of a second of speech through both passes. In CPU time, so other load matters little."""
+    with wave.open(str(_SPEECH)) as file:
+        rate, samples = (
+            file.getframerate(),
+            np.frombuffer(file.readframes(file.getnframes()), "<i2"),
+        )
+    began = time.process_time()
+    streams = [engine.stream(_TEXT, rate=rate, endpoint=False) for _ in range(_STREAMS)]
+    for stream in streams:
+        stream.accept(samples)
+        stream.close()
+    while jobs := {stream: job for stream in streams if (job := stream.next_job())}:
+        engine.encode(list(jobs.values()))
+        for stream in jobs:
+            stream.advance()
+    return (time.process_time() - began) / (_STREAMS * len(samples) / rate)

@@ -17,7 +17,8 @@ from accentor_protos.requests import SAMPLE_TYPES
 
 if TYPE_CHECKING:
     from accentor.engine import Engine
-    from accentor.stream import Job, Stream
+    from accentor.jobs import Job
+    from accentor.stream import Stream
 
 _PIECE_SECONDS = 0.48  # accepted in one turn
 _AHEAD_SECONDS = 1.0
@@ -44,6 +45,8 @@ class Lane:
         self.due = time.monotonic()
         """When the audio accepted so far would have finished arriving, at the pace of speech."""
         self.idle = False
+        self.deferred = False
+        """It is ahead, so its second look waits until no other stream is having one."""
         self.at = 0.0
         self._window = order.window
         self._piece_bytes = int(_PIECE_SECONDS * self.start.rate) * self.start.frame_bytes

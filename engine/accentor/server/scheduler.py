@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import time
 from collections.abc import Callable, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -11,6 +12,7 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
+from accentor.server.gathering import FULL_ENOUGH, gather_seconds
 from accentor.server.lane import Lane
 from accentor.server.logs import log_fault
 from accentor.server.orders import Batched, Close, Feed, Open, Order, Report, Said
@@ -20,7 +22,7 @@ from accentor_protos.events import TERMINAL, Error, Event, Model, Utterance
 
 if TYPE_CHECKING:
     from accentor.engine import Engine
-    from accentor.stream import Job
+    from accentor.jobs import Job
 
 _MAX_BATCH = 16
 _MAX_SPARE_TURNS = 4  # for streams that are ahead: the most that a live block can wait behind
@@ -38,8 +40,10 @@ class Scheduler:
         self._long_texts = ThreadPoolExecutor(1, "long-texts")
         self._second_looks = ThreadPoolExecutor(1, "second-looks")
         self._looks: list[Future[list[Event]]] = []
+        self._gather_until = 0.0
 
     def obey(self, order: Order) -> None:
+        self._gather_until = 0.0  # orders come gathered already
         if isinstance(order, Open):
             lane = self._lanes[order.number] = Lane(order, self._engines[order.model])
             text = order.start.text or " ".join(word.text for word in order.start.words or ())
@@ -54,8 +58,8 @@ class Scheduler:
         elif away := self._lanes.pop(order.number).away:
             away.cancel()
 
-    def step(self) -> bool:
-        """Give one turn to each stream that deserves it. False if none had anything to do."""
+    def step(self) -> float:
+        """Give a turn to each stream that deserves one. Returns the seconds until the next step."""
         self._looks = [look for look in self._looks if not look.done()]
         for lane in [lane for lane in self._lanes.values() if lane.away and lane.away.done()]:
             self._attempt(lane, partial(self._bring_back, lane))
@@ -64,22 +68,25 @@ class Scheduler:
         awake = [lane for lane in self._lanes.values() if not (lane.idle or lane.away)]
         awake.sort(key=attrgetter("due"))
         turns = [lane for lane in awake[:_MAX_BATCH] if not lane.is_ahead(now)]
-        turns = turns or [lane for lane in awake if not self._must_wait(lane)][:_MAX_SPARE_TURNS]
+        if not turns:
+            turns = [lane for lane in awake if not (self._looks and lane.deferred)]
+            del turns[_MAX_SPARE_TURNS:]
 
         batches: dict[Engine, dict[Lane, Job]] = {}
         for lane in turns:
             self._attempt(lane, partial(self._take_turn, lane, now, batches))
+        # A few blocks left over, such as a phrase's lead-in, can go with the next audio to come.
+        blocks = sum(map(len, batches.values()))
+        if 0 < blocks < FULL_ENOUGH and now < self._gather_until and not awake[-1].is_ahead(now):
+            return self._gather_until - now if blocks == len(awake) else 0.0
         for engine, batch in batches.items():
             self._run_batch(engine, batch)
-        return bool(turns)
+            self._gather_until = now + 1.5 * gather_seconds(len(self._lanes))
+        return 0.0 if turns else math.inf
 
     def close(self) -> None:
         for thread in (self._short_texts, self._long_texts, self._second_looks):
             thread.shutdown(cancel_futures=True)
-
-    def _must_wait(self, lane: Lane) -> bool:
-        """A stream that is ahead gets a second look only when no other is having one."""
-        return bool(self._looks and (job := lane.stream.next_job()) and _is_second_look(job))
 
     def _take_turn(self, lane: Lane, now: float, batches: dict[Engine, dict[Lane, Job]]) -> None:
         if processed := lane.processed(now):
@@ -88,9 +95,10 @@ class Scheduler:
         while job and not job.seconds:  # bookkeeping, such as a silent block
             self._tell(lane, _run_alone(lane, job))
             job = None if lane.stream.ended else lane.stream.next_job()
+        lane.deferred = bool(job and not job.live and self._looks and lane.is_ahead(now))
         if job and job.live:
             batches.setdefault(lane.engine, {})[lane] = job
-        elif job and not (self._looks and lane.is_ahead(now)):
+        elif job and not lane.deferred:
             look = self._send_away(lane, self._second_looks, partial(_run_alone, lane, job))
             self._looks.append(look)
 
@@ -138,10 +146,6 @@ class Scheduler:
             lane.at = event.at
             if outcome:
                 self._lanes.pop(lane.number, None)
-
-
-def _is_second_look(job: Job) -> bool:
-    return bool(job.seconds) and not job.live
 
 
 def _run_alone(lane: Lane, job: Job) -> list[Event]:

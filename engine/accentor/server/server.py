@@ -10,6 +10,7 @@ from typing import Literal
 
 import zmq
 
+from accentor.server.gathering import gather_seconds
 from accentor.server.keys import Gate
 from accentor.server.logs import log
 from accentor.server.metrics import Metrics, serve_metrics
@@ -17,7 +18,7 @@ from accentor.server.orders import Batched, Beat, Processed, Said, Unable
 from accentor.server.outlet import Outlet
 from accentor.server.pool import Pool, Worker
 from accentor.server.settings import Settings
-from accentor.server.sockets import open_feed, open_router, waiting
+from accentor.server.sockets import allow_many_connections, open_feed, open_router, waiting
 from accentor.server.switchboard import Switchboard
 from accentor.server.worker import Loader
 from accentor_protos import wire
@@ -27,9 +28,6 @@ from accentor_protos.requests import InfoRequest
 
 _SWEEP_SECONDS = 0.5
 _REQUESTS_A_TURN = 512  # so that a flood of requests cannot hold events back
-# Requests are left to gather, which makes for larger batches and fewer wake-ups.
-_GATHER_SECONDS_A_STREAM = 0.001  # on the busiest worker
-_MAX_GATHER_SECONDS = 0.04
 
 
 class Server:
@@ -39,10 +37,11 @@ class Server:
         if (settings.key is None) != (settings.client_keys is None):
             raise AccentorError("bad_option", "--key and --client-keys go together")
         self._settings, self._version = settings, version("accentor")
-        self._deadline = math.inf
+        self._deadline, self._serving = math.inf, False
         self.metrics = Metrics()
         self.addresses: dict[str, str] = {}
         """As bound, with any port that was left to the system filled in."""
+        allow_many_connections()
         with ExitStack() as resources:
             context = zmq.Context()
             resources.callback(context.destroy)
@@ -81,6 +80,7 @@ class Server:
             while not self._pool.start_up(_SWEEP_SECONDS):
                 if self._switchboard.draining:
                     return
+            self._serving = True
             log(logging.INFO, "ready", **self.addresses, capacity=self._pool.capacity)
             self._serve()
             self._take_requests()  # so that the last to ask are refused, not ignored
@@ -101,8 +101,7 @@ class Server:
                 if worker.socket in ready:
                     self._take_reports(worker)
             if now >= listen_at and 0 < self._take_requests() < _REQUESTS_A_TURN:
-                busiest = max(worker.streams for worker in workers)
-                listen_at = now + min(busiest * _GATHER_SECONDS_A_STREAM, _MAX_GATHER_SECONDS)
+                listen_at = now + gather_seconds(max(worker.streams for worker in workers))
             if now >= sweep_at:
                 self._sweep(now)
                 sweep_at = now + _SWEEP_SECONDS
@@ -148,7 +147,7 @@ class Server:
     def _status(self) -> Literal["ready", "recovering", "draining"]:
         if self._switchboard.draining:
             return "draining"
-        return "ready" if self._pool.capacity else "recovering"
+        return "ready" if self._serving and self._pool.capacity else "recovering"
 
     def _info(self) -> Info:
         return Info(

@@ -1,6 +1,8 @@
 """The sockets' options, and where they may be bound."""
 
+import resource
 from collections.abc import Iterator
+from contextlib import suppress
 from ipaddress import ip_address
 
 import zmq
@@ -23,6 +25,13 @@ def waiting(socket: zmq.Socket) -> Iterator[list[bytes]]:
             yield socket.recv_multipart(zmq.DONTWAIT)
         except zmq.Again:
             return
+
+
+def allow_many_connections() -> None:
+    """The usual soft limit of 1,024 open files is below a large machine's capacity."""
+    _, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    with suppress(ValueError, OSError):  # macOS refuses "unlimited"
+        resource.setrlimit(resource.RLIMIT_NOFILE, (hard, hard))
 
 
 def is_local(address: str) -> bool:

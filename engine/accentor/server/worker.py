@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import gc
+import math
 import multiprocessing
 import os
 import signal
@@ -36,7 +38,7 @@ def load_engines(packs: list[str], features: list[str]) -> list[Engine]:
 
     engines = []
     for name in packs:
-        first = Engine.load(name, features=features[0]) if features else Engine.load(name)
+        first = Engine.load(name, features=features[0] if features else None)
         others = [each for each in features or first.available_features if each != first.features]
         engines += [first, *(Engine.load(name, features=each) for each in others)]
     return engines
@@ -81,10 +83,11 @@ def _serve(socket: zmq.Socket, engines: dict[Model, Engine]) -> None:
     for source in (socket, woken, parent.sentinel):
         poller.register(source, zmq.POLLIN)
     sys.setswitchinterval(_SWITCH_SECONDS)
+    gc.freeze()  # or each full collection would stop the loop to walk the engines
 
-    busy, beat_at, reported_at, cpu = False, 0.0, 0.0, time.process_time()
+    rest, beat_at, reported_at, cpu = 0.0, 0.0, 0.0, time.process_time()
     while True:
-        ready = dict(poller.poll(0 if busy else int(_BEAT_SECONDS * 1000)))
+        ready = dict(poller.poll(math.ceil(min(rest, _BEAT_SECONDS) * 1000)))
         if parent.sentinel in ready:
             return scheduler.close()
         if woken in ready:
@@ -92,14 +95,14 @@ def _serve(socket: zmq.Socket, engines: dict[Model, Engine]) -> None:
         for (frame,) in waiting(socket) if socket in ready else ():
             for order in unpack_orders(frame):
                 scheduler.obey(order)
-        busy = scheduler.step()
+        rest = scheduler.step()
 
         now, reports = time.monotonic(), scheduler.reports
         if now - beat_at >= _BEAT_SECONDS:
             spent = time.process_time() - cpu
             reports.append(Beat(spent))
             beat_at, cpu = now, cpu + spent
-        if reports and (not busy or now - reported_at > _REPORT_SECONDS or _has_event(reports)):
+        if reports and (rest or now - reported_at > _REPORT_SECONDS or _has_event(reports)):
             socket.send(pack(reports))
             reports.clear()
             reported_at = now
