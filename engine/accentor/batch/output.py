@@ -23,7 +23,7 @@ class Output:
     def __init__(self, path: Path, job: str, restart: bool) -> None:
         self.rows = self.failed = 0
         self._path, self._job = path, job
-        self._marker = path.with_name(path.name + ".unfinished")
+        self._marker = Path(f"{path.resolve()}.unfinished")
         self._is_device = path.exists() and not path.is_file()  # such as /dev/stdout
         self._begun = self._is_device
         with self._explained():

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import cache
+from pathlib import Path
 from threading import Lock
 from typing import TYPE_CHECKING, Any
 
@@ -19,44 +20,55 @@ _CARRIED_OVER = ("id", "audio", "speaker", "l1", "recorded_at")
 _loading = Lock()  # a cluster's worker may have several threads
 
 
-@cache
-def _load(pack: str, features: str) -> Engine:
-    from accentor.engine import Engine
-
-    return Engine.load(pack, features=features)
-
-
 @dataclass(frozen=True, kw_only=True)
 class Scorer:
     pack: str = "en-us"
-    features: str = "whisper"
+    features: str | None = None
+    lexicon: Path | None = None
     accent: str | None = None
     strictness: str = "normal"
 
     def engine(self) -> Engine:
         with _loading:
-            return _load(self.pack, self.features)
+            return _load(self)
 
     def __call__(self, row: Row) -> bytes:
         """A bad row gives a line with `error`. What would fail every row is raised."""
         engine = self.engine()
         if row.error:
             return failed_line(row, row.error)
+        if not (row.text or row.words):
+            return failed_line(row, AccentorError("bad_text", "this recording has no text"))
         try:
             result = engine.score(
                 row.path,
                 None if row.words else row.text,
                 words=row.words,
+                lexicon=self.lexicon,
                 accent=self.accent,
                 strictness=self.strictness,
             )
             return _line(row, msgspec.to_builtins(result))
         except AccentorError as error:
-            if error.code == "bad_option":
-                raise
             return failed_line(row, error)
         except Exception as error:
             return failed_line(row, AccentorError("internal", repr(error)))
+
+
+@cache
+def _load(scorer: Scorer) -> Engine:
+    """Tries the options too, so that a fault in them stops the run before it writes a line."""
+    from accentor.engine import Engine
+
+    engine = Engine.load(scorer.pack, features=scorer.features)
+    if scorer.lexicon:
+        engine.vocabulary.language.read_lexicon_file(scorer.lexicon)
+    try:
+        engine.stream("a", accent=scorer.accent, strictness=scorer.strictness, live=False)
+    except AccentorError as error:
+        if error.code != "bad_text":  # a pack need not know the letter
+            raise
+    return engine
 
 
 def failed_line(row: Row, error: AccentorError) -> bytes:
