@@ -18,8 +18,8 @@ if TYPE_CHECKING:
 _SPEECH = Path(__file__).with_name("speech.wav")
 _TEXT = "I think the weather will be very nice today."
 _STREAMS = 8
-_SOCKET_COST = 0.002  # CPU seconds a second of audio, for what lies outside the engine
-_UTILISATION = 0.9  # of a core, were no speaker ever to draw breath
+_SOCKET_COST = 0.003  # CPU seconds a second of audio, for what lies outside the engine
+_UTILISATION = 0.8  # of a core: queues grow steeply as it nears full use
 
 
 def measure_capacity(engine: Engine) -> int:
