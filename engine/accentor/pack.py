@@ -2,6 +2,7 @@
 
 from os import PathLike
 from pathlib import Path
+from typing import cast
 
 import msgspec
 
@@ -9,8 +10,8 @@ from accentor.lattice.frames import AcousticModel
 from accentor.lattice.segments import Weights
 from accentor.lattice.text_graph import TextGraphs
 from accentor.lattice.word_graph import WordGraphs
-from accentor.lexicon.language import Language
 from accentor.lexicon.rules import Rules
+from accentor.lexicon.teaching import TaughtLanguage
 from accentor.scoring.analysis import Analyser
 from accentor.scoring.head import Head
 from accentor_protos.errors import AccentorError
@@ -39,7 +40,7 @@ class Vocabulary:
     """All of a pack that does not depend on the front end."""
 
     def __init__(self, folder: Path) -> None:
-        self.language = Language.load(folder)
+        self.language = cast(TaughtLanguage, TaughtLanguage.load(folder))
         self.rules = Rules(folder / "rules.toml", self.language.phones)
         self.words = WordGraphs(self.language, self.rules)
         self.texts = TextGraphs(self.words, self.rules.fillers)

@@ -7,7 +7,7 @@ from msgspec import Struct
 Seconds = float
 
 
-class Phone(Struct, kw_only=True):
+class Phone(Struct, kw_only=True, omit_defaults=True):
     """One phone of the matched canonical pronunciation."""
 
     phone: str
@@ -18,6 +18,10 @@ class Phone(Struct, kw_only=True):
     """Null if the phone was left out."""
     error: str | None
     """A rule's name, `lexical` or `other`; null if the phone was right."""
+    letters: tuple[int, int] | None = None
+    """For a wrong phone, the code points of the word's `text` that spell it, if any do."""
+    tip: str | None = None
+    """For a wrong phone, how to say it, if the pack knows."""
 
 
 class Syllable(Struct, kw_only=True):

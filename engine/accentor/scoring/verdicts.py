@@ -10,8 +10,8 @@ from accentor.audio.grid import FRAME_SECONDS, frame_to_seconds
 from accentor.lattice import arcs as a
 from accentor.lattice.reading import Attempt
 from accentor.lattice.word_posterior import ACCENT, LEXICAL_ERROR, OTHER_ERROR
-from accentor.lexicon.language import Language
 from accentor.lexicon.phones import Pronunciation
+from accentor.lexicon.teaching import TaughtLanguage
 from accentor.lexicon.tokens import Token
 from accentor.scoring import head as h
 from accentor.scoring.analysis import Analysis, PartAnalysis
@@ -60,7 +60,7 @@ class Judge:
     def __init__(
         self,
         tokens: Sequence[Token],
-        language: Language,
+        language: TaughtLanguage,
         rule_names: Sequence[str],
         calibration: Calibration,
         strictness: str,
@@ -102,6 +102,8 @@ class Judge:
         p_error, mark = judged[worst].p_error, min(each.mark for each in judged)
         score = min(mark, _cap(p_error, _WORD_CAP))
         phones = [phone for each in judged for phone in each.phones]
+        if any(phone.error for phone in phones):
+            self._coach(token, parts, phones)
         p_accent, p_lexical, p_other, p_rules = self._split(p_error, parts[worst])
         word = Word(
             index=analysis.token, text=token.text, span=token.span,
@@ -158,6 +160,14 @@ class Judge:
                 )
             )  # fmt: skip
         return _Judged(p_error, 100 * rows[0][h.WORD_MARK], phones, heard)
+
+    def _coach(self, token: Token, parts: Sequence[PartAnalysis], phones: list[Phone]) -> None:
+        spoken = [(part.word.spelling, part.pronunciation) for part in parts]
+        spans = self._language.typed_letters(token.text, spoken)
+        for phone, letters in zip(phones, spans, strict=True):
+            if phone.error:
+                phone.letters = letters
+                phone.tip = self._language.tips.advise(phone.phone, phone.heard, phone.error)
 
     def _slip(self, part: PartAnalysis, slot: int, index: int, phone: int) -> _Outcome:
         arc, expected = part.arcs[index], self._ipa[part.pronunciation.phones[slot]]
