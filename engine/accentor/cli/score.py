@@ -1,11 +1,31 @@
 """`accentor score`."""
 
 import sys
+from collections.abc import Callable
+from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Any
 
 import msgspec
 from typer import Argument, BadParameter, Option
+
+from accentor_protos.errors import AccentorError
+from accentor_protos.events import Utterance
+from accentor_protos.results import Result
+
+
+class Format(StrEnum):
+    TABLE = "table"
+    JSON = "json"
+    EVENTS = "events"
+    AZURE = "azure"
+    TEXTGRID = "textgrid"
+
+
+class Alphabet(StrEnum):
+    IPA = "ipa"
+    ARPABET = "arpabet"
+    X_SAMPA = "x-sampa"
 
 
 def score(
@@ -14,6 +34,13 @@ def score(
     text_file: Annotated[Path | None, Option(help="The same, from a file.")] = None,
     json: Annotated[bool, Option("--json", help="Print the result as JSON.")] = False,
     events: Annotated[bool, Option("--events", help="Print every event, a line each.")] = False,
+    form: Annotated[
+        Format | None, Option("--format", help="What to print.", show_default="table")
+    ] = None,
+    alphabet: Annotated[Alphabet, Option(help="How to write phones.")] = Alphabet.IPA,
+    plot: Annotated[
+        Path | None, Option(help="Also draw the spectrogram, as .png, .svg or .pdf.")
+    ] = None,
     pack: Annotated[str, Option(help="A pack's name or folder.")] = "en-us",
     features: Annotated[
         str | None, Option(help="whisper, mfcc or mfcc-ldm.", show_default="the pack's first")
@@ -25,26 +52,57 @@ def score(
     """Score one recording against its text."""
     if (text is None) == (text_file is None):
         raise BadParameter("give either --text or --text-file")
-    if json and events:
-        raise BadParameter("give either --json or --events")
+    forms = {form, json and Format.JSON, events and Format.EVENTS} - {None, False}
+    if len(forms) > 1:
+        raise BadParameter("give only one of --json, --events and --format")
 
+    from accentor.cli.table import print_result
     from accentor.engine import Engine
+    from accentor.export.alphabets import respell, symbols_of
+    from accentor.export.azure import to_azure
+    from accentor.export.textgrid import to_textgrid
     from accentor.manifest import read_text_file
 
-    text = read_text_file(text_file) if text_file else text
+    reference = read_text_file(text_file) if text_file else text or ""
+    draw = _plotter(audio, plot) if plot else None
     engine = Engine.load(pack, features=features)
+    language, rules = engine.vocabulary.language, engine.vocabulary.rules
+    symbols = symbols_of(language.phones, alphabet)
     options: dict[str, Any] = {"accent": accent, "strictness": strictness, "lexicon": lexicon}
-    if events:
-        for event in engine.events(audio, text, **options):
-            _print_json(event)
-    elif json:
-        _print_json(engine.score(audio, text, **options))
-    else:
-        from accentor.cli.table import print_result
+    live = Format.EVENTS in forms
+    for event in engine.events(audio, reference, **options, live=live):
+        if live:
+            _print_json(respell(event, symbols))
+    assert isinstance(event, Utterance)
+    result = respell(event.result, symbols)
+    match next(iter(forms), Format.TABLE):
+        case Format.TABLE:
+            keywords = language.tips.keywords
+            named = {symbols[phone]: keywords[phone] for phone in symbols if phone in keywords}
+            print_result(result, rules.descriptions, named)
+        case Format.JSON:
+            _print_json(result)
+        case Format.AZURE:
+            _print_json(to_azure(result, reference))
+        case Format.TEXTGRID:
+            _print(to_textgrid(result).encode())
+    if draw:
+        draw(result)
 
-        print_result(engine.score(audio, text, **options), engine.vocabulary.rules.descriptions)
+
+def _plotter(audio: Path, out: Path) -> Callable[[Result], None]:
+    try:
+        from accentor.export.plot import Plot
+    except ModuleNotFoundError as error:
+        message = f"--plot needs {error.name}: install Accentor with its `plot` extra"
+        raise AccentorError("bad_option", message) from error
+    return Plot(audio, out).draw
 
 
 def _print_json(content: object) -> None:
-    sys.stdout.buffer.write(msgspec.json.encode(content) + b"\n")
+    _print(msgspec.json.encode(content) + b"\n")
+
+
+def _print(content: bytes) -> None:
+    sys.stdout.buffer.write(content)
     sys.stdout.buffer.flush()
