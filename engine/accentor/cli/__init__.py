@@ -8,8 +8,10 @@ from accentor.cli.batch import batch
 from accentor.cli.build_pack import build_pack
 from accentor.cli.health import health
 from accentor.cli.keygen import keygen
+from accentor.cli.practice import practice
 from accentor.cli.score import score
 from accentor.cli.serve import serve
+from accentor.cli.web import web
 from accentor.cores import keep_blas_to_one_thread
 from accentor_protos.errors import AccentorError
 
@@ -19,7 +21,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for command in (score, batch, serve, health, keygen, build_pack):
+for command in (score, practice, web, batch, serve, health, keygen, build_pack):
     app.command()(command)
 
 

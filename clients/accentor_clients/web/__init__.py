@@ -1,0 +1,1 @@
+"""Practice in a browser: `site` serves the page in static/, and `bridge` joins it to an engine."""

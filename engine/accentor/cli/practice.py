@@ -1,0 +1,54 @@
+"""`accentor practice`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import BadParameter, Option
+
+from accentor.cli import tutoring as shared
+
+
+def practice(
+    text: shared.Text = None,
+    text_file: shared.TextFile = None,
+    device: Annotated[
+        str | None, Option(help="A microphone's number, or part of its name.")
+    ] = None,
+    list_devices: Annotated[bool, Option("--list-devices", help="List the microphones.")] = False,
+    file: Annotated[
+        Path | None, Option(help="Play this recording of the whole text instead.")
+    ] = None,
+    connect: shared.Connect = None,
+    key: shared.Key = None,
+    engine_key: shared.EngineKey = None,
+    pack: shared.Pack = "en-us",
+    features: shared.Features = None,
+    accent: shared.Accent = None,
+    strictness: shared.Strictness = "normal",
+) -> None:
+    """Read sentences aloud, and see each word judged as you say it."""
+    from accentor.audio.files import AudioFile
+    from accentor.audio.intake import check_length
+    from accentor_clients.microphone import Microphone, list_microphones
+    from accentor_clients.terminal import play, practise
+
+    if list_devices:
+        return print("\n".join(list_microphones()))
+    if file and device:
+        raise BadParameter("give either --file or --device")
+    if file and text is None and text_file is None:
+        raise BadParameter("with --file, give what was read as --text or --text-file")
+    course = shared.load_course(pack, text, text_file)
+    if not course.sentences:
+        raise BadParameter("this pack has no sentences: give --text or --text-file")
+    engine = shared.open_engine(
+        connect, key, engine_key, pack, features, accent=accent, strictness=strictness
+    )
+    if file:
+        with AudioFile(file) as recording, engine as open_stream:
+            check_length(recording.declared_seconds)
+            play(open_stream, course, recording, recording.rate, recording.channels)
+    else:
+        microphone = Microphone(device)
+        with engine as open_stream:
+            practise(open_stream, course, microphone)

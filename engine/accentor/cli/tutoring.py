@@ -1,0 +1,85 @@
+"""What `practice` and `web` share: their options, their course and their engine."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import BadParameter, Option
+
+from accentor_protos.errors import AccentorError
+
+if TYPE_CHECKING:
+    from accentor_clients.tutoring import Course, OpenStream
+
+Text = Annotated[str | None, Option(help="A sentence of your own.")]
+TextFile = Annotated[Path | None, Option(help="Sentences of your own, one a line.")]
+Connect = Annotated[
+    str | None, Option(metavar="ADDR", help="Use a running `accentor serve`.", show_default=False)
+]
+Key = Annotated[Path | None, Option(help="With --connect: this client's .key_secret file.")]
+EngineKey = Annotated[Path | None, Option(help="With --connect: the engine's .key file.")]
+Pack = Annotated[str, Option(help="A pack's name or folder.")]
+Features = Annotated[str | None, Option(help="The front end.", show_default="the pack's first")]
+Accent = Annotated[str | None, Option(help="Also accept en-gb, or any native accent.")]
+Strictness = Annotated[str, Option(help="lenient, normal or strict.")]
+
+
+def load_course(pack: str, text: str | None, text_file: Path | None) -> Course:
+    from accentor.lexicon.teaching import read_sentences, read_tips
+    from accentor.manifest import read_text_file
+    from accentor.pack import find_pack
+    from accentor_clients.tutoring import Course
+
+    if text is not None and text_file:
+        raise BadParameter("give either --text or --text-file")
+    folder, _ = find_pack(pack)
+    if text_file:
+        sentences = list(filter(None, map(str.strip, read_text_file(text_file).splitlines())))
+    else:
+        sentences = read_sentences(folder) if text is None else [text]
+    return Course(sentences, read_tips(folder).keywords)
+
+
+@contextmanager
+def open_engine(
+    connect: str | None,
+    key: Path | None,
+    engine_key: Path | None,
+    pack: str,
+    features: str | None,
+    **options: Any,
+) -> Iterator[OpenStream]:
+    """Embedded, or at `connect`. `options` are those of every stream."""
+    from rich.console import Console
+
+    from accentor.engine import Engine
+    from accentor.pack import find_pack
+    from accentor_clients import Client
+
+    if connect:
+        with Client(connect, key=key, engine_key=engine_key) as client:
+            client.info()  # an absent engine is reported before anyone speaks
+            options |= {"pack": find_pack(pack)[1].name, "features": features, "encoding": "f32le"}
+            yield _checked(partial(client.stream, **options))
+    elif key or engine_key:
+        raise BadParameter("--key and --engine-key go with --connect")
+    else:
+        engine = Engine.load(pack, features=features)
+        open_stream = _checked(partial(engine.stream, **options))
+        with Console(stderr=True).status("Warming up; the first time takes a minute"):
+            engine.warm_up()
+        yield open_stream
+
+
+def _checked(open_stream: OpenStream) -> OpenStream:
+    """Reports a wrong option now, and not at the learner's first attempt."""
+    try:
+        open_stream("a", rate=16_000, channels=1, endpoint=True).cancel()
+    except AccentorError as error:
+        if error.code != "bad_text":  # not every language can say it
+            raise
+    return open_stream

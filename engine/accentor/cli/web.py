@@ -1,0 +1,34 @@
+"""`accentor web`."""
+
+from typing import Annotated
+
+from typer import Option
+
+from accentor.cli import tutoring as shared
+
+
+def web(
+    port: Annotated[int, Option(min=0, max=65535, help="On 127.0.0.1; 0 picks a free one.")] = 5580,
+    text: shared.Text = None,
+    text_file: shared.TextFile = None,
+    connect: shared.Connect = None,
+    key: shared.Key = None,
+    engine_key: shared.EngineKey = None,
+    pack: shared.Pack = "en-us",
+    features: shared.Features = None,
+    accent: shared.Accent = None,
+    strictness: shared.Strictness = "normal",
+) -> None:
+    """Practise in a browser on this computer."""
+    from accentor_clients.web.site import listen, make_site, serve
+
+    course = shared.load_course(pack, text, text_file)
+    engine = shared.open_engine(
+        connect, key, engine_key, pack, features, accent=accent, strictness=strictness
+    )
+    with listen(port) as listener, engine as open_stream:
+        serve(make_site(open_stream, course), listener, _announce)
+
+
+def _announce(address: str) -> None:
+    print(f"Open {address} in your browser. Ctrl-C stops it.", flush=True)
