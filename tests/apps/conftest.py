@@ -1,0 +1,19 @@
+import pytest
+
+from tests.apps.material import ACCENTOR, AUDIO, WRONG_TEXT
+from tests.server.harness import ANY_PORT, process
+
+
+@pytest.fixture(scope="session")
+def served():
+    """`accentor serve`; its addresses are under "bind" and "publish"."""
+    options = ["--bind", ANY_PORT, "--publish", ANY_PORT, "--features", "whisper"]
+    with process(ACCENTOR, "serve", *options, "--workers", 1, "--streams-per-worker", 8) as server:
+        yield server.ready
+        server.terminate()
+        server.wait()
+
+
+@pytest.fixture(scope="session")
+def result(engine):
+    return engine.score(AUDIO, WRONG_TEXT)
