@@ -56,6 +56,8 @@ def score(
     if len(forms) > 1:
         raise BadParameter("give only one of --json, --events and --format")
 
+    from rich.console import Console
+
     from accentor.cli.table import print_result
     from accentor.engine import Engine
     from accentor.export.alphabets import respell, symbols_of
@@ -69,12 +71,15 @@ def score(
     language, rules = engine.vocabulary.language, engine.vocabulary.rules
     symbols = symbols_of(language.phones, alphabet)
     options: dict[str, Any] = {"accent": accent, "strictness": strictness, "lexicon": lexicon}
-    live = Format.EVENTS in forms
-    for event in engine.events(audio, reference, **options, live=live):
-        if live:
+    if Format.EVENTS in forms:
+        for event in engine.events(audio, reference, **options):
             _print_json(respell(event, symbols))
-    assert isinstance(event, Utterance)
-    result = respell(event.result, symbols)
+        assert isinstance(event, Utterance)
+        result = event.result
+    else:
+        with Console(stderr=True).status("Scoring; the first time takes a minute"):
+            result = engine.score(audio, reference, **options)
+    result = respell(result, symbols)
     match next(iter(forms), Format.TABLE):
         case Format.TABLE:
             keywords = language.tips.keywords
