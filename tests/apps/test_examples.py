@@ -4,13 +4,15 @@ import subprocess
 import sys
 import wave
 
+import msgpack
 import msgspec
 import numpy as np
 import pytest
+import zmq
 
 from accentor_clients import Client
 from tests.apps.material import AUDIO, EXAMPLES, WRONG_TEXT, run, samples
-from tests.server.harness import PATIENCE, until
+from tests.server.harness import ANY_PORT, PATIENCE, until
 
 NODE_CLIENT = EXAMPLES / "node" / "client.mjs"
 needs_node = pytest.mark.skipif(
@@ -72,3 +74,27 @@ def test_the_node_client_gets_the_files_result_past_the_window(served, engine, t
 def test_the_node_client_reports_the_engines_refusal(served):
     done = run("node", NODE_CLIENT, AUDIO, "?!", served["bind"])
     assert done.returncode == 1 and "has no words" in done.stderr
+
+
+@needs_node
+def test_the_node_client_replays_on_a_new_socket_and_shows_each_word_once():
+    word = {"type": "word", "final": True, "word": {"text": "I", "score": 90, "status": "ok"}}
+    endings = [
+        {"type": "error", "code": "shutting_down", "retryable": True, "message": ""},
+        {"type": "utterance", "result": {"scores": None}},
+    ]
+    starts = {}
+    with zmq.Context() as context, context.socket(zmq.ROUTER) as router:
+        router.linger, router.rcvtimeo = 0, PATIENCE * 1000
+        router.bind(ANY_PORT)
+        command = ["node", NODE_CLIENT, AUDIO, "I", router.last_endpoint.decode()]
+        with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as client:
+            while endings:
+                connection, frame = router.recv_multipart()
+                if (request := msgpack.unpackb(frame))["type"] == "start":
+                    starts[connection] = request
+                    for event in (word, endings.pop(0)):
+                        router.send_multipart([connection, msgpack.packb(event)])
+            assert client.stdout.read() == "I\t90\tok\nNo speech was heard\n"
+    first, second = starts.values()
+    assert first["utterance_id"] == second["utterance_id"]
