@@ -58,8 +58,8 @@ class LiveAssessment:
         verdict = self._judge(analysis, self._head(self._recent)[-1])
         events = self._announcer.skipped(analysis.token, self._judge.omitted, at)
         shown = self._announcer.shown(analysis.token)
-        if shown and shown.word.end and shown.word.end <= frame_to_seconds(analysis.start + 2):
-            events += self._announcer.insertions([repetition(shown.word, True)], at)
+        if shown and shown.end and shown.end <= frame_to_seconds(analysis.start + 2):
+            events += self._announcer.insertions([repetition(shown, True)], at)
         return events + self._announcer.word(verdict, False, at)
 
 

@@ -38,7 +38,7 @@ class Engine:
             choices = ", ".join(manifest.features)
             raise AccentorError("bad_option", f"features is {features!r}; this pack has {choices}")
         setup = manifest.features[self.features]
-        self._front_end = load_front_end(setup.front_end)
+        self._front_end = load_front_end(setup.front_end, folder / self.features)
         try:
             self.vocabulary = Vocabulary(folder)
             self._live, self._phrase = (

@@ -29,6 +29,8 @@ class Job:
     """None if there is nothing to encode: time has passed, or the stream `ends`."""
     memory: LiveMemory | None = None
     ends: bool = False
+    states: Floats | None = None
+    """A live block's, after the `LIVE_CONTEXT` before it."""
     output: Adapted | None = None
 
     @property
@@ -49,16 +51,17 @@ def encode_jobs(jobs: Sequence[Job], front_end: FrontEnd, live: Adapter, phrase:
         if job.memory is None:
             (adapted,) = phrase(front_end.encode_phrase(job.span.samples)[None])
             job.output = adapted.frames(job.span.keep)
-            continue
-        if job.span.opens:
-            job.memory.context = front_end.new_context()
-        blocks.append((job, job.span, job.memory))
-    if not blocks:
-        return
-    samples = np.array([span.samples for _, span, _ in blocks])
-    states = front_end.encode_blocks(samples, [memory.context for _, _, memory in blocks])
-    earlier = np.array([memory.states for _, _, memory in blocks])
-    outputs = live(np.concatenate([earlier, states], axis=1))
-    for (job, span, memory), adapted in zip(blocks, outputs, strict=True):
+        else:
+            blocks.append((job, job.span, job.memory))
+    # The front end moves its contexts on, so it must see each block only once.
+    if fresh := [block for block in blocks if block[0].states is None]:
+        for _, span, memory in fresh:
+            memory.context = front_end.new_context() if span.opens else memory.context
+        samples = np.array([span.samples for _, span, _ in fresh])
+        encoded = front_end.encode_blocks(samples, [memory.context for _, _, memory in fresh])
+        for (job, _, memory), states in zip(fresh, encoded, strict=True):
+            job.states = np.concatenate([memory.states, states])
+            memory.states = job.states[-LIVE_CONTEXT:]
+    outputs = live(np.array([job.states for job, _, _ in blocks])) if blocks else []
+    for (job, span, _), adapted in zip(blocks, outputs, strict=True):
         job.output = adapted.frames(slice(LIVE_CONTEXT, LIVE_CONTEXT + span.keep.stop))
-        memory.states = adapted.states[-LIVE_CONTEXT:].copy()

@@ -2,7 +2,6 @@
 
 from os import PathLike
 from pathlib import Path
-from typing import cast
 
 import msgspec
 
@@ -40,7 +39,7 @@ class Vocabulary:
     """All of a pack that does not depend on the front end."""
 
     def __init__(self, folder: Path) -> None:
-        self.language = cast(TaughtLanguage, TaughtLanguage.load(folder))
+        self.language = TaughtLanguage.load(folder)
         self.rules = Rules(folder / "rules.toml", self.language.phones)
         self.words = WordGraphs(self.language, self.rules)
         self.texts = TextGraphs(self.words, self.rules.fillers)

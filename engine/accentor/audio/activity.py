@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 import webrtcvad
+from numba import njit
 
-from accentor.arrays import Floats
+from accentor.arrays import Floats, Ints
 from accentor.audio.downmix import Downmix
 from accentor.audio.grid import BLOCK_FRAMES, FRAME, RATE
 
@@ -28,8 +29,19 @@ class Block(NamedTuple):
     gain: float
     """Brings the loudest recent frame to `TARGET_PEAK_DB`."""
     speech: bool
-    levels: Floats
-    """(BLOCK_FRAMES,), dB below full scale, before the gain."""
+    levels: list[float]
+    """One a frame: dB below full scale, before the gain."""
+
+
+@njit(cache=True, nogil=True, fastmath=True)
+def _levels(samples: Floats) -> list[float]:
+    frames = samples.reshape(BLOCK_FRAMES, FRAME)
+    return [10 * np.log10(np.mean(frame * frame) + 10 ** (SILENT_DB / 10)) for frame in frames]
+
+
+@njit(cache=True, nogil=True, fastmath=True)
+def _pcm(samples: Floats, gain: float) -> Ints:
+    return (np.minimum(np.maximum(samples * gain, -1), 1) * 32767).astype(np.int16)
 
 
 class ActivityDetector:
@@ -44,18 +56,14 @@ class ActivityDetector:
     def measure(self, channels: Floats) -> Block:
         """`channels` is (BLOCK, channels)."""
         samples, clipped = self._downmix(channels)
-        frames = samples.reshape(BLOCK_FRAMES, FRAME)
-        power = np.einsum("ij,ij->i", frames, frames) / FRAME
-        levels = 10 * np.log10(power + 10 ** (SILENT_DB / 10))
-        decibels = levels.tolist()
-        self._peak_db = max(self._peak_db - _PEAK_DECAY_DB, _MIN_PEAK_DB, *decibels)
-        self._minima.append(min(decibels))
+        levels = _levels(samples)
+        self._peak_db = max(self._peak_db - _PEAK_DECAY_DB, _MIN_PEAK_DB, *levels)
+        self._minima.append(min(levels))
         gain = 10 ** ((TARGET_PEAK_DB - self._peak_db) / 20)
 
         threshold = max(min(self._minima) + _ABOVE_FLOOR_DB, self._peak_db - _BELOW_PEAK_DB)
-        pcm = (np.minimum(np.maximum(frames * gain, -1), 1) * 32767).astype(np.int16)
-        voiced = sum(
-            self._vad.is_speech(frame.tobytes(), RATE) and level > threshold
-            for frame, level in zip(pcm, decibels, strict=True)
-        )
+        pcm, size, voiced = _pcm(samples, gain).tobytes(), 2 * FRAME, 0
+        for frame, level in enumerate(levels):
+            passed = self._vad.is_speech(pcm[frame * size : (frame + 1) * size], RATE)
+            voiced += passed and level > threshold
         return Block(samples, clipped, gain, voiced >= _MIN_SPEECH_FRAMES, levels)

@@ -32,7 +32,10 @@ class AudioFile:
                 raise ValueError("it holds no audio")
         except (av.FFmpegError, OSError, ValueError) as error:
             self._file.close()
-            raise self._unreadable(getattr(error, "strerror", error)) from error
+            invalid = isinstance(error, av.FFmpegError)
+            raise self._unreadable(
+                "it is not audio, or is truncated" if invalid else error
+            ) from error
         self._stream = self._container.streams.audio[0]
         self.rate: int = self._stream.rate
         self.channels: int = self._stream.channels

@@ -52,22 +52,25 @@ class Intake:
 
     def _check(self, samples: np.ndarray) -> Floats:
         if samples.dtype == np.int16:
-            samples = samples / np.float32(32768)
+            samples = samples * np.float32(1 / 32768)
         elif samples.dtype.kind != "f":
             raise AccentorError("bad_audio", f"samples are {samples.dtype}, not int16 or float")
+        elif not np.abs(samples).max(initial=0) <= _MAX_AMPLITUDE:
+            raise AccentorError("bad_audio", "the audio holds NaN, infinite or huge samples")
         if samples.ndim == 1 and len(samples) % self._channels == 0:
             samples = samples.reshape(-1, self._channels)
         if samples.ndim != 2 or samples.shape[1] != self._channels:
             raise AccentorError(
                 "bad_audio", f"samples of shape {samples.shape} are not {self._channels}-channel"
             )
-        if not np.abs(samples).max(initial=0) <= _MAX_AMPLITUDE:
-            raise AccentorError("bad_audio", "the audio holds NaN, infinite or huge samples")
         check_length((self._received + len(samples)) / self._rate)
         return np.ascontiguousarray(samples, np.float32)
 
     def _blocks(self, samples: Floats) -> list[Floats]:
         joined = np.concatenate([self._pending, samples])
+        if len(joined) < BLOCK:
+            self._pending = joined
+            return []
         whole = len(joined) - len(joined) % BLOCK
         self._pending = joined[whole:].copy()
         return [joined[start : start + BLOCK] for start in range(0, whole, BLOCK)]

@@ -1,6 +1,7 @@
 """What every front end offers."""
 
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any, Protocol
 
 from accentor.arrays import Floats
@@ -23,11 +24,13 @@ class FrontEnd(Protocol):
         """(HISTORY + frames × FRAME,) to (frames, dimension)."""
 
 
-def load_front_end(name: str) -> FrontEnd:
+def load_front_end(name: str, folder: Path | None = None) -> FrontEnd:
+    """`folder` may hold what a pack has changed in the front end."""
     if name == "whisper":
         from accentor.features.whisper import WhisperFrontEnd
+        from accentor.features.whisper_model import TUNING
 
-        return WhisperFrontEnd()
+        return WhisperFrontEnd(folder / TUNING if folder and (folder / TUNING).exists() else None)
     if name == "mfcc":
         from accentor.features.mfcc import MfccFrontEnd
 

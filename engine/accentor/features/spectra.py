@@ -3,12 +3,23 @@
 import numpy as np
 import scipy.fft
 from numba import njit
-from numpy.lib.stride_tricks import sliding_window_view
 
 from accentor.arrays import Floats, Ints
 from accentor.audio.grid import RATE
 
 HOP = 160
+
+
+@njit(cache=True, nogil=True)
+def _windows(samples: Floats, window: Floats, fft_size: int) -> Floats:
+    count = (samples.shape[1] - len(window)) // HOP + 1
+    out = np.zeros((len(samples) * count, fft_size), np.float32)
+    for stream in range(len(samples)):
+        for index in range(count):
+            source, target = samples[stream, index * HOP :], out[stream * count + index]
+            for n in range(len(window)):
+                target[n] = source[n] * window[n]
+    return out
 
 
 @njit(cache=True, nogil=True)
@@ -39,7 +50,6 @@ class MelSpectrogram:
 
     def __call__(self, samples: Floats) -> Floats:
         """(streams, samples) to (streams, windows, bands)."""
-        windows = sliding_window_view(samples, len(self._window), axis=1)[:, ::HOP]
-        spectra = scipy.fft.rfft(windows * self._window, self._fft_size)
-        powers = _band_powers(spectra.reshape(-1, spectra.shape[2]), self._weights, self._extents)
-        return powers.reshape(*windows.shape[:2], -1)
+        spectra = scipy.fft.rfft(_windows(samples, self._window, self._fft_size))
+        powers = _band_powers(spectra, self._weights, self._extents)
+        return powers.reshape(len(samples), -1, len(self._weights))

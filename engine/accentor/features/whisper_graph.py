@@ -1,33 +1,34 @@
-"""Builds the int8 ONNX graphs of the whisper-tiny encoder from its published weights.
+"""Builds the int8 ONNX graphs of the whisper-tiny encoder.
 
 Each row of activations is quantised by its own maximum, so that no frame changes another's
-numbers. The output joins the last two layers, each layer-normalised.
+numbers. The output joins two layers, each layer-normalised.
 """
 
-from pathlib import Path
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 from onnx import TensorProto, helper, numpy_helper
-from safetensors import safe_open
 
 from accentor.arrays import Floats
-from accentor.features.whisper_model import HEAD_SIZE, HEADS, LAYERS, WIDTH
+from accentor.audio.grid import BLOCK_FRAMES
+from accentor.features.whisper_model import (
+    HEAD_SIZE,
+    HEADS,
+    LAYERS,
+    OUTPUT_LAYERS,
+    PAST_FRAMES,
+    WIDTH,
+)
 
 # Two products of 255 × 64 fit the int16 sums of x86 without VNNI; larger weights saturate them.
 _WEIGHT_LIMIT = 64
-_OUTPUT_LAYERS = (2, 3)
 _END = 2**31
 
 
 class _Builder:
-    def __init__(self, weights: Path) -> None:
-        with safe_open(weights, "np") as file:
-            self.weights: dict[str, Floats] = {
-                name.removeprefix("model.encoder."): file.get_tensor(name)
-                for name in file.keys()  # noqa: SIM118
-                if name.startswith("model.encoder.")
-            }
+    def __init__(self, weights: Mapping[str, Floats]) -> None:
+        self.weights = weights
         self.nodes: list[Any] = []
         self.constants: list[Any] = []
 
@@ -38,6 +39,11 @@ class _Builder:
         self.nodes.append(helper.make_node(kind, names, [output], **attributes))
         return output
 
+    def split(self, x: str, sizes: list[int], axis: int) -> list[str]:
+        outputs = [f"n{len(self.nodes)}.{part}" for part in range(len(sizes))]
+        self.nodes.append(helper.make_node("Split", [x, self._constant(sizes)], outputs, axis=axis))
+        return outputs
+
     def _constant(self, value: Any) -> str:
         name = f"c{len(self.constants)}"
         self.constants.append(numpy_helper.from_array(np.asarray(value), name))
@@ -46,15 +52,14 @@ class _Builder:
     def linear(self, x: str, weight: Floats, bias: Floats) -> str:
         """`weight` is (inputs, outputs)."""
         step = np.abs(weight).max(axis=0) / _WEIGHT_LIMIT + np.float32(1e-12)
-        peak = self.op("ReduceMax", self.op("Abs", x), [-1])
-        row_step = self.op("Max", self.op("Mul", peak, np.float32(1 / 127)), np.float32(1e-12))
-        one, zero_point = np.float32(1), np.uint8(128)
-        rows = self.op("QuantizeLinear", self.op("Div", x, row_step), one, zero_point)
+        peak = self.op("ReduceMax", self.op("Abs", x), [-1])  # never 0: every input has a bias
+        unit, zero_point = np.float32(1 / 127), np.uint8(128)
+        rows = self.op("QuantizeLinear", self.op("Div", x, peak), unit, zero_point)
         quantised = np.round(weight / step).astype(np.int8)
         product = self.op(
-            "MatMulIntegerToFloat", rows, quantised, one, step, zero_point, domain="com.microsoft"
+            "MatMulIntegerToFloat", rows, quantised, unit, step, zero_point, domain="com.microsoft"
         )
-        return self.op("Add", self.op("Mul", product, row_step), bias)
+        return self.op("Add", self.op("Mul", product, peak), bias)
 
     def dense(self, x: str, name: str) -> str:
         return self.linear(x, self.weights[f"{name}.weight"].T, self.weights[f"{name}.bias"])
@@ -89,18 +94,15 @@ class _Builder:
         )
         split = self.op("Reshape", projected, [0, 0, 3 * HEADS, HEAD_SIZE])
         heads = self.op("Transpose", split, perm=[0, 2, 1, 3])
-        queries, keys, values = (
-            self.op("Slice", heads, [part * HEADS], [(part + 1) * HEADS], [1]) for part in range(3)
-        )
+        queries, keys, values = self.split(heads, [HEADS] * 3, axis=1)
         keys = self.op("Transpose", keys, perm=[0, 1, 3, 2])
         scores = self.op("MatMul", queries, keys)
         if live:  # the past is multiplied where it lies; joining it to the block would copy it
             scores = self.op("Concat", self.op("MatMul", queries, f"keys{layer}"), scores, axis=3)
         shares = self.op("Softmax", self.op("Add", scores, "mask"))
         if live:
-            past = self.op("Slice", self.op("Shape", f"keys{layer}"), [3], [4])
-            old = self.op("MatMul", self.op("Slice", shares, [0], past, [3]), f"values{layer}")
-            new = self.op("MatMul", self.op("Slice", shares, past, [_END], [3]), values)
+            past, present = self.split(shares, [PAST_FRAMES, BLOCK_FRAMES], axis=3)
+            old, new = self.op("MatMul", past, f"values{layer}"), self.op("MatMul", present, values)
             mixed = self.op("Add", old, new)
         else:
             mixed = self.op("MatMul", shares, values)
@@ -114,7 +116,7 @@ class _Builder:
         return self.dense(self.gelu(hidden), f"{prefix}.fc2")
 
 
-def build_encoder(weights: Path, live: bool) -> bytes:
+def build_encoder(weights: Mapping[str, Floats], live: bool) -> bytes:
     graph = _Builder(weights)
     x = graph.convolution(graph.convolution("mel", "conv1", 1), "conv2", 2)
     x = graph.op("Add", x, graph.op("Gather", graph.weights["embed_positions.weight"], "positions"))
@@ -125,7 +127,7 @@ def build_encoder(weights: Path, live: bool) -> bytes:
         x = graph.op("Add", x, graph.feed_forward(x, layer))
         keys.append(new_keys)
         values.append(new_values)
-        if layer in _OUTPUT_LAYERS:
+        if layer in OUTPUT_LAYERS:
             states.append(graph.op("LayerNormalization", x, np.ones(WIDTH, np.float32)))
 
     inputs, outputs = ["mel", "mask"], [graph.op("Concat", *states, axis=2, output="states")]

@@ -3,33 +3,71 @@
 import hashlib
 import os
 import tempfile
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
+import numpy as np
 import platformdirs
+from safetensors import safe_open
 
+from accentor.arrays import Floats
+from accentor.audio.grid import BLOCK_FRAMES
 from accentor_protos.errors import AccentorError
 
 REPOSITORY = "openai/whisper-tiny"
 REVISION = "169d4a4341b33bc18d8881c4b69c2e104e1cc0af"
 LAYERS, HEADS, HEAD_SIZE = 4, 6, 64
 WIDTH = HEADS * HEAD_SIZE
+PAST_BLOCKS = 10  # what the live pass attends to: 1.6 s
+PAST_FRAMES = PAST_BLOCKS * BLOCK_FRAMES
+OUTPUT_LAYERS = (2, 3)  # the lower one expects real words less
+TUNING = "tuning.npz"
+_STEP = 0.6  # of a row's typical change
+_PREFIX = "model.encoder."
 _WEIGHTS = "model.safetensors"
 _WEIGHTS_SHA256 = "7ebd0e69e78190ffe1438491fa05cc1f5c1aa3a4c4db3bc1723adbb551ea2395"
 _GRAPH_VERSION = 1  # raise it with every change to whisper_graph.py
 
 
-def encoder_graphs() -> tuple[Path, Path]:
+def encoder_graphs(tuning: Path | None) -> tuple[Path, Path]:
     """The live and the phrase graph, built on first use."""
     cache = Path(os.environ.get("ACCENTOR_CACHE") or platformdirs.user_cache_dir("accentor"))
-    stem = f"whisper-tiny-{REVISION[:8]}-v{_GRAPH_VERSION}"
+    tuned = hashlib.sha256(tuning.read_bytes()).hexdigest()[:12] if tuning else "published"
+    stem = f"whisper-tiny-{REVISION[:8]}-{tuned}-v{_GRAPH_VERSION}"
     live, phrase = cache / f"{stem}-live.onnx", cache / f"{stem}-phrase.onnx"
     if not (live.exists() and phrase.exists()):
         from accentor.features.whisper_graph import build_encoder
 
-        weights = find_weights()
+        weights = encoder_weights(tuning)
         _store(live, build_encoder(weights, live=True))
         _store(phrase, build_encoder(weights, live=False))
     return live, phrase
+
+
+def encoder_weights(tuning: Path | None) -> dict[str, Floats]:
+    with safe_open(find_weights(), "np") as file:
+        weights = {
+            name.removeprefix(_PREFIX): file.get_tensor(name)
+            for name in file.keys()  # noqa: SIM118
+            if name.startswith(_PREFIX)
+        }
+    if tuning:
+        with np.load(tuning) as changes:
+            for name in weights.keys() & set(changes):
+                weights[name] = weights[name] + changes[name] * changes[f"{name}.step"]
+    return weights
+
+
+def save_tuning(changes: Mapping[str, Floats], path: Path) -> None:
+    """Each change as a small whole number of steps, which compresses to about three bits."""
+    arrays: dict[str, Any] = {}
+    for name, change in changes.items():
+        spread = np.sqrt(np.mean(change**2, axis=-1, keepdims=True)) + np.float32(1e-12)
+        step = arrays[f"{name}.step"] = spread * np.float32(_STEP if change.ndim > 1 else 0.05)
+        arrays[name] = np.clip(np.round(change / step), -127, 127).astype(np.int8)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    np.savez_compressed(path, **arrays)
 
 
 def find_weights() -> Path:

@@ -16,11 +16,10 @@ from accentor_protos.errors import AccentorError
 
 MAX_ARCS = 2_000_000
 # Log weights.
-# A phone between words must cost more than a wrong one inside a word, or a strong accent is taken
-# for talk about something else. Such talk is likelier before the text and after it.
-_ADDED, _ADDED_PHONE, _OUTER_PHONE = -2.0, -2.4, -1.6
+# Talk about something else is likelier before the text than inside it, and likeliest after it.
+_ADDED, _ADDED_PHONE, _LEADING_PHONE, _TRAILING_PHONE = -2.0, -0.8, -0.5, 0.6
 _FILLER = -6.0
-_REPLACED, _REPLACED_PHONE = -3.0, -2.4  # something else altogether in a word's place
+_REPLACED, _REPLACED_PHONE = -3.0, -0.8  # something else altogether in a word's place
 
 
 class Part(NamedTuple):
@@ -56,7 +55,8 @@ class TextGraphs:
         self._silence, self._anything = words.phones + SILENCE, words.phones + ANY_PHONE
         self._entry_offset = 2 + sum(len(filler) - 1 for filler in fillers)
         self._inner_gap = self._gap(fillers, _ADDED_PHONE)
-        self._outer_gap = self._gap(fillers, _OUTER_PHONE)
+        self._first_gap = self._gap(fillers, _LEADING_PHONE)
+        self._last_gap = self._gap(fillers, _TRAILING_PHONE)
 
     def _gap(self, fillers: Sequence[Sequence[int]], phone_weight: float) -> Arcs:
         gap = [
@@ -83,7 +83,7 @@ class TextGraphs:
         gaps, size = [0], 0
         for index, token in enumerate(tokens):
             entry = gaps[-1] + self._entry_offset
-            pieces.append((self._inner_gap if index else self._outer_gap, gaps[-1], a.NO_WORD))
+            pieces.append((self._inner_gap if index else self._first_gap, gaps[-1], a.NO_WORD))
             usual, node, exits = len(parts), entry + 1, []
             for reading in token.readings:
                 previous = entry
@@ -108,7 +108,7 @@ class TextGraphs:
                 raise AccentorError(
                     "too_long", f"the text needs more than {MAX_ARCS:,} lattice arcs; split it"
                 )
-        pieces.append((self._outer_gap, gaps[-1], a.NO_WORD))
+        pieces.append((self._last_gap, gaps[-1], a.NO_WORD))
         gaps.append(gaps[-1] + self._entry_offset + 1)
 
         arcs = _join(pieces, links)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import Self
 
 from accentor.lexicon import limits
 from accentor.lexicon.accents import Accent
@@ -62,7 +63,7 @@ class Language:
         """The names that `accent` may take."""
 
     @classmethod
-    def load(cls, pack_folder: Path) -> "Language":
+    def load(cls, pack_folder: Path) -> Self:
         try:
             return cls(pack_folder)
         except FileNotFoundError as error:

@@ -1,38 +1,43 @@
 """What a client has been told so far, and the events that bring it up to date."""
 
 from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple
 
 from accentor.scoring.tally import Tally
 from accentor.scoring.verdicts import Verdict
 from accentor_protos.events import Event, InsertionEvent, WordEvent
-from accentor_protos.results import Insertion
+from accentor_protos.results import Insertion, Word
 
 _REMEMBERED_INSERTIONS = 32
+
+
+class _Shown(NamedTuple):
+    verdict: Verdict
+    revision: int
+    final: bool
 
 
 class Announcer:
     def __init__(self, rule_names: Sequence[str]) -> None:
         self._tally = Tally(rule_names)
-        self._shown: dict[int, tuple[Verdict, WordEvent]] = {}
+        self._shown: dict[int, _Shown] = {}
         self._insertions: list[Insertion] = []
         self._reached = 0
 
-    def shown(self, token: int) -> WordEvent | None:
-        return self._shown[token][1] if token in self._shown else None
+    def shown(self, token: int) -> Word | None:
+        return self._shown[token].verdict.word if token in self._shown else None
 
     def word(self, verdict: Verdict, final: bool, at: float) -> list[Event]:
         """Nothing if the client knows it already, or has the second look's word on this speech."""
         word, revision = verdict.word, 0
-        if word.index in self._shown:
-            old, event = self._shown[word.index]
-            same_speech = (word.start or 0) < (old.word.end or 0)
-            if (old.word, event.final) == (word, final) or (
-                event.final and not final and same_speech
-            ):
+        if old := self._shown.get(word.index):
+            overruled = old.final and not final and (word.start or 0) < (old.verdict.word.end or 0)
+            if overruled or (old.verdict.word, old.final) == (word, final):
                 return []
-            self._tally.add(old, -1)
-            revision = event.revision + 1
+            self._tally.add(old.verdict, -1)
+            revision = old.revision + 1
         self._tally.add(verdict)
+        self._shown[word.index] = _Shown(verdict, revision, final)
         event = WordEvent(
             at=at,
             word=word,
@@ -41,7 +46,6 @@ class Announcer:
             scores=self._tally.scores(),
             expected_errors=self._tally.expected_errors(),
         )
-        self._shown[word.index] = verdict, event
         return [event]
 
     def skipped(self, before: int, omitted: Callable[[int], Verdict], at: float) -> list[Event]:

@@ -18,7 +18,7 @@ from accentor.scoring.verdicts import Judge, Verdict
 from accentor_protos.results import Insertion, Quality, Result
 
 _Try = TypeVar("_Try", Analysis, Verdict)
-_RECOGNISABLE = 0.5  # of a word's phones
+_RECOGNISABLE = 0.6  # of a word's phones
 
 
 class Changes(NamedTuple):

@@ -8,7 +8,7 @@ from accentor_protos.results import Scores
 
 # The share of phones found as expected. Another sentence matches by chance up to the first;
 # from the second on, it is this text, however strong the accent.
-_RECOGNISABLE = (0.36, 0.58)
+_RECOGNISABLE = (0.45, 0.66)
 DETECTED_FROM = 0.6
 """An error type is detected when its posteriors add up to this."""
 

@@ -41,7 +41,7 @@ class Verdict:
     """The head's accuracy, fluency, prosody and total around this word, 0-100."""
     capped_by: float = 0.0
     """The points that a confident error took from the head's mark."""
-    rules: frozenset[str] = frozenset()
+    rules: tuple[str, ...] = ()
     """Those that could have applied."""
 
 
@@ -129,7 +129,7 @@ class Judge:
             analysis.matched,
             tuple(100 * value for value in marks[-1][0, h.ACCURACY :].tolist()),
             mark - score,
-            frozenset(self._rule_names[rule] for part in parts for rule in part.rule_posteriors),
+            tuple({self._rule_names[rule] for part in parts for rule in part.rule_posteriors}),
         )
 
     def _part(self, part: PartAnalysis, marks: Floats) -> _Judged:

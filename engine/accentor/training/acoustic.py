@@ -17,7 +17,7 @@ from accentor.ldm.em import fit_ldm
 from accentor.ldm.model import Ldm
 from accentor.training.encoding import Encoded
 from accentor.training.labels import IGNORED, Alignments, Targets, frame_targets
-from accentor.training.networks import export, optimise
+from accentor.training.networks import export, half_precision, optimise
 
 _HIDDEN, _WIDTH, _OBSERVED = 320, 128, 48
 _PHRASE_CHUNK = 32
@@ -69,14 +69,19 @@ def train_acoustic_model(
     torch.manual_seed(0)
     rng = np.random.default_rng(0)
     labelled = [
-        (each, frame_targets(each, alignments[each.take.recording.row.id], phones))
+        (
+            each,
+            frame_targets(
+                each.frame_numbers, each.take.speed, alignments[each.take.recording.row.id], phones
+            ),
+        )
         for each in data
         if each.take.recording.row.id in alignments and len(each.states) >= _PHRASE_CHUNK
     ]
     shuffled = [labelled[index] for index in rng.permutation(len(labelled))]
     sample = np.concatenate([each.states[::10] for each, _ in shuffled[:500]], dtype=np.float32)
     network = AdapterNetwork(torch.from_numpy(sample), phones * STATES + 1)
-    optimise(network, lambda: _losses(network, labelled, live, rng), steps, 4e-3, 0.1)
+    optimise({network: 1.0}, _losses(network, labelled, live, rng), steps, 4e-3, 0.1)
 
     states = np.concatenate([targets.states for _, targets in labelled])
     frequency = np.bincount(states[states != IGNORED] // STATES, minlength=phones + 1) + 100
@@ -114,9 +119,8 @@ def _losses(
             for start in range(BLOCK_FRAMES * live, len(each.states) - length + 1, BLOCK_FRAMES)
         ]
     )
-    # bfloat16 is many times faster where the processor has it, and many times slower where not.
-    fast = torch.cpu._is_avx512_bf16_supported()
-    precision = torch.bfloat16 if fast else torch.float32
+    with half_precision():
+        precision = (torch.ones(1, 1) @ torch.ones(1, 1)).dtype
     mean, scale = network.mean.to(precision), network.scale.to(precision)
     while True:
         batch = [
@@ -130,17 +134,21 @@ def _losses(
         stress = torch.from_numpy(np.stack([t.stress[at : at + length] for _, t, at in batch]))
         kept = rng.random((len(batch), 1, inputs.shape[2])) > (0 if network.narrow else 0.15)
         dropout = torch.from_numpy(kept / kept.mean()).to(precision)
-        with torch.autocast("cpu", torch.bfloat16, enabled=fast):
+        with half_precision():
             standard = (torch.from_numpy(inputs).to(precision) - mean) * (scale * dropout)
             _, classes, stressed = network.logits(standard)
-        classes, stressed = classes[:, context:].float(), stressed[:, context:].float()
-        phone_loss = functional.cross_entropy(
-            classes.flatten(0, 1), states.flatten().long(), ignore_index=IGNORED
-        )
-        stress_loss = functional.binary_cross_entropy_with_logits(
-            stressed, stress.float(), (stress != IGNORED).float()
-        )
-        yield phone_loss + 1.5 * stress_loss
+        yield frame_loss(classes[:, context:], stressed[:, context:], states, stress)
+
+
+def frame_loss(classes: Tensor, stressed: Tensor, states: Tensor, stress: Tensor) -> Tensor:
+    """The adapter's two kinds of logits, against their targets."""
+    phone_loss = functional.cross_entropy(
+        classes.flatten(0, 1).float(), states.flatten().long(), ignore_index=IGNORED
+    )
+    stress_loss = functional.binary_cross_entropy_with_logits(
+        stressed.flatten().float(), stress.flatten().float(), (stress.flatten() != IGNORED).float()
+    )
+    return phone_loss + 1.5 * stress_loss
 
 
 def _observed_segments(

@@ -12,6 +12,7 @@ import msgspec
 import torch
 
 from accentor.features.front_end import load_front_end
+from accentor.features.whisper_model import TUNING
 from accentor.lattice.frames import AcousticModel
 from accentor.lattice.segments import Weights
 from accentor.pack import BUILT_IN, FORMAT, LIVE, PHRASE, Manifest, Setup, Vocabulary
@@ -26,20 +27,34 @@ from accentor.training.labels import Alignments, seed_alignments
 from accentor.training.lexicon import build_language
 from accentor.training.realign import realign
 from accentor.training.replay import Replayer
+from accentor.training.splicing import splice_recordings
 from accentor.training.takes import Take
+from accentor.training.tuning import labelled_phrases, tune_encoder
 from accentor.training.workspace import Workspace
 
 _SOURCE = BUILT_IN / "en-us"
 _FOLDS = 3
+_CALIBRATION_FOLDS = 6  # the encoder's tuning leaves one of these out, to calibrate on
+_PUBLISHED = "published"  # whisper before it is tuned
+
+Channels = tuple[tuple[str, int], ...]
+"""Corpora and the variant of each; variant 0 is clean."""
+_TUNING_CHANNELS = (
+    ("native", 0),
+    ("spliced", 5),
+    ("learners", 0),
+    ("learners", 5),
+    ("learners", 6),
+)
+_TUNING_STEPS = 3300
+_BASIC = (("learners", 0), ("native", 0), ("learners", 1), ("spliced", 1))
 
 
 @dataclass(frozen=True)
 class Recipe:
     """How much is spent on one pass of one front end."""
 
-    learner_variants: int
-    native_variants: int
-    """Channels, counting the clean one."""
+    channels: Channels
     adapter_steps: int
     native_stride: int
     """The head learns from one native take in this many."""
@@ -48,10 +63,10 @@ class Recipe:
 
 
 RECIPES = {
-    ("whisper", PHRASE): Recipe(3, 2, 3000, 3, 5, 1500),
-    ("whisper", LIVE): Recipe(2, 2, 3000, 4, 3, 1500),
-    ("mfcc", PHRASE): Recipe(2, 1, 1500, 4, 3, 1200),
-    ("mfcc", LIVE): Recipe(1, 1, 1500, 6, 3, 1000),
+    ("whisper", PHRASE): Recipe((*_BASIC, ("learners", 2)), 1600, 3, 5, 1500),
+    ("whisper", LIVE): Recipe(_BASIC, 1600, 5, 3, 1500),
+    ("mfcc", PHRASE): Recipe(_BASIC[:3], 1500, 5, 3, 700),
+    ("mfcc", LIVE): Recipe(_BASIC[:2], 1200, 8, 2, 600),
 }
 SETUPS = {
     "whisper": Setup("whisper", Weights()),
@@ -64,95 +79,118 @@ class Builder:
     def __init__(self, speech: Path, work: Path, language: Path) -> None:
         torch.set_num_threads(1)
         self.work, self.vocabulary = Workspace(work), Vocabulary(language)
-        self._corpora = {
-            name: read_corpus(speech / name / "train.jsonl") for name in ("learners", "native")
-        }
+        self._learners, self._natives = (
+            read_corpus(speech / name / "train.jsonl") for name in ("learners", "native")
+        )
         self._phones = len(self.vocabulary.language.phones)
 
-    def encoded(self, front_end: str, mode: str, corpus: str, variant: int) -> list[Encoded]:
-        takes = [Take(recording, variant) for recording in self._corpora[corpus]]
-        name = f"{front_end}/{mode}/states/{corpus}-{variant}"
-        return encode_takes(takes, load_front_end(front_end), mode == LIVE, self.work, name)
+    @cached_property
+    def _errors(self) -> Counterfactuals:
+        return Counterfactuals(self.vocabulary)
 
     @cached_property
-    def alignments(self) -> Alignments:
+    def _alignments(self) -> Alignments:
         """pocketsphinx labels a sample; then the lattice relabels, better each time."""
         language = self.vocabulary.language
-        learners, natives = (self.encoded("whisper", PHRASE, name, 0) for name in self._corpora)
-        good = [each for each in self._corpora["learners"] if (each.row.accuracy or 0) >= 7]
-        sample: list[Recording] = self._corpora["native"][::7] + good[::4]
+        learners, natives = (self.encoded(_PUBLISHED, PHRASE, [each]) for each in _BASIC[:2])
+        good = [each for each in self._learners if (each.row.accuracy or 0) >= 7]
+        sample = self._natives[::7] + good[::4]
         labels = self.work.stage("alignments/seed", partial(seed_alignments, sample, language))
         rounds = [("seed", 700, learners + natives[::3]), ("aligner", 1200, learners + natives)]
         for number, (name, steps, relabelled) in enumerate(rounds, 1):
-            folder = self._acoustic(name, learners + natives, labels, False, steps)
+            folder = self._train(name, learners + natives, labels, False, steps)
             replayer = Replayer(self.vocabulary, AcousticModel(folder, Weights()), live=False)
             relabel = partial(realign, relabelled, replayer, language)
             labels = self.work.stage(f"alignments/{number}", relabel)
         return labels
 
-    def data(self, front_end: str, mode: str) -> list[Encoded]:
-        recipe = RECIPES[front_end, mode]
-        variants = {"learners": recipe.learner_variants, "native": recipe.native_variants}
-        return [
-            each
-            for corpus, count in variants.items()
-            for variant in range(count)
-            for each in self.encoded(front_end, mode, corpus, variant)
-        ]
-
-    def acoustic(self, front_end: str, mode: str, without_fold: int | None) -> Path:
-        data = self.data(front_end, mode)
-        kept = [each for each in data if each.take.recording.fold(_FOLDS) != without_fold]
-        name = "all" if without_fold is None else f"without-{without_fold}"
-        steps = RECIPES[front_end, mode].adapter_steps * (3 if without_fold is None else 2) // 2
-        return self._acoustic(
-            f"{front_end}/{mode}/{name}", kept, self.alignments, mode == LIVE, steps
+    @cached_property
+    def _spliced(self) -> tuple[list[Recording], Alignments]:
+        return self.work.stage(
+            "spliced",
+            lambda: splice_recordings(self._natives, self._alignments, self._errors, self.work),
         )
 
-    def examples(self, features: str, mode: str) -> list[Example]:
-        """Each speaker is heard by an acoustic model that was not trained on them, as users are."""
-        front_end = SETUPS[features].front_end
+    def _takes(self, corpus: str, variant: int) -> list[Take]:
+        plain = {"learners": self._learners, "native": self._natives}
+        return [Take(each, variant) for each in plain.get(corpus) or self._spliced[0]]
+
+    def tuning(self) -> Path:
+        """The folder that holds the encoder's tuning."""
+        folder = self.work.folder / "tuning"
+
+        def tune() -> None:
+            takes = [take for channel in _TUNING_CHANNELS for take in self._takes(*channel)]
+            takes = [take for take in takes if take.recording.fold(_CALIBRATION_FOLDS)]
+            labels = self._alignments | self._spliced[1]
+            phrases = labelled_phrases(takes, labels, self._phones, self.work)
+            tune_encoder(phrases, self._phones, _TUNING_STEPS, folder / TUNING)
+
+        self.work.stage("tuning/done", tune)
+        return folder
+
+    def encoded(
+        self, front_end: str, mode: str, channels: Sequence[tuple[str, int]]
+    ) -> list[Encoded]:
+        folder = self.tuning() if front_end == "whisper" else None
+        encoder = load_front_end("whisper" if front_end == _PUBLISHED else front_end, folder)
+        encoded = []
+        for corpus, variant in channels:
+            takes, name = (
+                self._takes(corpus, variant),
+                f"{front_end}/{mode}/states/{corpus}-{variant}",
+            )
+            encoded += encode_takes(takes, encoder, mode == LIVE, self.work, name)
+        return encoded
+
+    def acoustic(self, front_end: str, mode: str, without_fold: int | None) -> Path:
+        recipe = RECIPES[front_end, mode]
+        data = self.encoded(front_end, mode, recipe.channels)
+        kept = [each for each in data if each.take.recording.fold(_FOLDS) != without_fold]
+        name = "all" if without_fold is None else f"without-{without_fold}"
+        steps = recipe.adapter_steps * (2 if without_fold is None else 1)
+        labels = self._alignments | self._spliced[1]
+        return self._train(f"{front_end}/{mode}/{name}", kept, labels, mode == LIVE, steps)
+
+    def examples(self, features: str, mode: str, fold: int) -> list[Example]:
+        """Each speaker is heard by an adapter that was not trained on them, as users are."""
+        front_end, weights = SETUPS[features].front_end, SETUPS[features].weights
         recipe = RECIPES[front_end, mode]
 
-        def of_fold(fold: int) -> list[Example]:
-            model = AcousticModel(self.acoustic(front_end, mode, fold), SETUPS[features].weights)
+        def make() -> list[Example]:
+            model = AcousticModel(self.acoustic(front_end, mode, fold), weights)
             replayer = Replayer(self.vocabulary, model, mode == LIVE)
-            make = ExampleMaker(
-                replayer, self.vocabulary.language, Counterfactuals(self.vocabulary)
-            )
-            return make(
-                [
-                    each
-                    for index, each in enumerate(self.data(front_end, mode))
-                    if each.take.recording.fold(_FOLDS) == fold
-                    and (not each.take.recording.native or index % recipe.native_stride == 0)
-                ]
-            )
+            chosen = [
+                each
+                for index, each in enumerate(self.encoded(front_end, mode, recipe.channels))
+                if each.take.recording.fold(_FOLDS) == fold
+                and (not each.take.recording.native or index % recipe.native_stride == 0)
+            ]
+            return ExampleMaker(replayer, self.vocabulary.language, self._errors)(chosen)
 
-        name = f"{features}/{mode}/examples"
-        stages = [
-            self.work.stage(f"{name}-{fold}", partial(of_fold, fold)) for fold in range(_FOLDS)
-        ]
-        return [example for stage in stages for example in stage]
+        return self.work.stage(f"{features}/{mode}/examples-{fold}", make)
 
     def build_pass(self, features: str, mode: str, out: Path) -> None:
         front_end, name = SETUPS[features].front_end, f"{features}/{mode}/head"
-        recipe = RECIPES[front_end, mode]
-        folder = self.work.folder / name
+        recipe, folder = RECIPES[front_end, mode], self.work.folder / name
 
         def train() -> None:
-            examples = self.examples(features, mode)
-            held_out = train_head(
+            examples = [each for k in range(_FOLDS) for each in self.examples(features, mode, k)]
+            outputs = train_head(
                 examples, recipe.head_members, mode == LIVE, recipe.head_steps, folder
             )
-            _write_json(calibrate(examples, held_out), folder / "calibration.json")
+            unheard = [
+                pair
+                for pair in zip(examples, outputs, strict=True)
+                if front_end != "whisper" or not pair[0].take.recording.fold(_CALIBRATION_FOLDS)
+            ]
+            _write_json(calibrate(*zip(*unheard, strict=True)), folder / "calibration.json")
 
         self.work.stage(f"{name}/done", train)
         for source in (self.acoustic(front_end, mode, None), folder):
-            ignored = shutil.ignore_patterns("done.*")
-            shutil.copytree(source, out / features / mode, ignore=ignored, dirs_exist_ok=True)
+            _copy(source, out / features / mode)
 
-    def _acoustic(
+    def _train(
         self, name: str, data: Sequence[Encoded], labels: Alignments, live: bool, steps: int
     ) -> Path:
         folder = self.work.folder / name
@@ -163,26 +201,29 @@ class Builder:
 
 def build_pack(speech: Path, work: Path, out: Path, jobs: int) -> None:
     language = work / "language"
-    Workspace(work).stage("language", partial(_build_language, language))
-    _ = Builder(speech, work, language).alignments  # once, before the passes share them
-    shutil.copytree(language, out, dirs_exist_ok=True)
+    Workspace(work).stage("language/done", partial(_build_language, language))
+    _copy(language, out)
+    _copy(Builder(speech, work, language).tuning(), out / "whisper")
     with ProcessPoolExecutor(jobs, get_context("spawn")) as pool:
-        list(pool.map(partial(_build_pass, speech, work, language, out), (PHRASE, LIVE)))
+        list(pool.map(partial(_build_passes, speech, work, language, out), (PHRASE, LIVE)))
     _write_json(Manifest(FORMAT, _SOURCE.name, SETUPS), out / "manifest.json")
 
 
 def _build_language(folder: Path) -> None:
-    folder.mkdir(parents=True, exist_ok=True)
     for written in ("phones.tsv", "*.toml", "LICENSE*"):
         for path in _SOURCE.glob(written):
             shutil.copyfile(path, folder / path.name)
     build_language(_SOURCE, folder)
 
 
-def _build_pass(speech: Path, work: Path, language: Path, out: Path, mode: str) -> None:
+def _build_passes(speech: Path, work: Path, language: Path, out: Path, mode: str) -> None:
     builder = Builder(speech, work, language)
     for features in SETUPS:
         builder.build_pass(features, mode, out)
+
+
+def _copy(stage: Path, out: Path) -> None:
+    shutil.copytree(stage, out, ignore=shutil.ignore_patterns("done.*"), dirs_exist_ok=True)
 
 
 def _write_json(content: object, path: Path) -> None:

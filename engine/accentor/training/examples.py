@@ -12,7 +12,7 @@ from accentor.lexicon.tokens import Token
 from accentor.scoring.analysis import Analysis
 from accentor.scoring.evidence import PAUSE_BEFORE, STRESS
 from accentor.scoring.stress import stress_margin
-from accentor.training.corpus import Row
+from accentor.training.corpus import Row, Splice
 from accentor.training.counterfactuals import Counterfactuals
 from accentor.training.encoding import Encoded
 from accentor.training.labels import WELL_SAID, marks_for
@@ -21,6 +21,8 @@ from accentor.training.takes import Take
 
 PHONE_MARK, PHONE_WRONG, WORD_MARK, WORD_WRONG, CHANGED, STRESS_MARGIN = range(6)
 """The columns of `truth`. Marks are 0-1, and NaN is unknown."""
+SPLICED = 2
+"""`CHANGED` is 1 where the reference was changed, and this where the audio was."""
 _BADLY_SAID = 0.8  # of 2
 _MISPRONOUNCED = 6  # of 10
 _CHANGED_SHARE = 0.3
@@ -68,7 +70,8 @@ class ExampleMaker:
         changed: dict[int, Pronunciation] = {}
         for analysis in analyses:
             index, part = analysis.token, analysis.parts[0]
-            sure = not row.words or min(row.words[index].phone_scores) >= WELL_SAID - 0.2
+            sure = not _splices_in(analysis, take)
+            sure &= not row.words or min(row.words[index].phone_scores) >= WELL_SAID - 0.2
             wanted = sure and rng.random() < _CHANGED_SHARE
             if wanted and (near := self._errors.near_word(part.pronunciation, real, rng)):
                 altered[index], changed[index] = Token("", None, ((near,),)), part.pronunciation
@@ -88,22 +91,30 @@ class ExampleMaker:
             features[features[:, PAUSE_BEFORE] > _PUNCTUATION_PAUSE, PAUSE_BEFORE] = 0
         return Example(
             take,
-            not changed,
+            not (changed or take.recording.splices),
             features.astype(np.float16),
             np.concatenate([part.pooled for part in parts], dtype=np.float16),
             np.concatenate([part.pronunciation.phones for part in parts]),
             np.repeat([each.token for each in analyses], [len(part.bounds) for part in parts]),
-            np.concatenate([self._truth(row, each, changed.get(each.token)) for each in analyses]),
-            np.full(4, np.nan) if changed else _utterance_marks(row),
+            np.concatenate([self._truth(take, each, changed.get(each.token)) for each in analyses]),
+            np.full(4, np.nan) if changed or take.recording.splices else _utterance_marks(row),
         )
 
-    def _truth(self, row: Row, analysis: Analysis, said: Pronunciation | None) -> Floats:
+    def _truth(self, take: Take, analysis: Analysis, said: Pronunciation | None) -> Floats:
         expected, phones = analysis.parts[0].pronunciation, self._language.phones
+        row, splices = take.recording.row, _splices_in(analysis, take)
         truth = np.full((len(expected.phones), 6), np.nan, np.float32)
         truth[:, CHANGED] = said is not None
         if said is not None:
             truth[:, PHONE_WRONG] = self._errors.wrong_phones(expected, said.phones)
             truth[:, WORD_WRONG] = 1
+        elif splices:
+            heard, middles = list(expected.phones), analysis.parts[0].bounds.mean(axis=1)
+            for splice in splices:
+                distances = np.abs(middles - (splice.start + splice.end) / 2 / take.speed)
+                heard[int(distances.argmin())] = splice.phone
+            truth[:, PHONE_WRONG] = wrong = self._errors.wrong_phones(expected, heard)
+            truth[:, WORD_WRONG], truth[:, CHANGED] = any(wrong), SPLICED
         elif not row.words:
             truth[:, [PHONE_MARK, WORD_MARK]], truth[:, [PHONE_WRONG, WORD_WRONG]] = 1, 0
             margin = stress_margin(expected, analysis.parts[0].features[:, STRESS], phones.vowels)
@@ -118,6 +129,16 @@ class ExampleMaker:
             truth[:, WORD_MARK] = _consensus(word.accuracy, word.accuracy_marks)
             truth[:, WORD_WRONG] = word.accuracy <= _MISPRONOUNCED
         return truth
+
+
+def _splices_in(analysis: Analysis, take: Take) -> list[Splice]:
+    """Those that put another phone into this word."""
+    return [
+        each
+        for each in take.recording.splices
+        if each.phone != each.was
+        and analysis.start <= (each.start + each.end) / 2 / take.speed < analysis.end
+    ]
 
 
 def _unspelt(token: Token) -> Token:

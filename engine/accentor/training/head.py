@@ -42,7 +42,7 @@ def train_head(
     real = sample[3] >= 0
     network = HeadNetwork(sample[0][real], sample[1][real], members, causal)
     batches = _batches(examples, members, rng)
-    optimise(network, lambda: (_loss(network, batch) for batch in batches), steps, 3e-3, 0.3)
+    optimise({network: 1.0}, (_loss(network, batch) for batch in batches), steps, 3e-3, 0.3)
 
     names = ["features", "pooled", "phones", "words"]
     inputs = {name: each[0] for name, each in zip(names, sample, strict=True)}

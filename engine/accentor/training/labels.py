@@ -12,7 +12,6 @@ from accentor.lattice.units import STATES
 from accentor.lexicon.language import Language
 from accentor.lexicon.phones import PRIMARY, UNKNOWN_STRESS, PhoneSet, Pronunciation
 from accentor.training.corpus import Recording
-from accentor.training.encoding import Encoded
 from accentor.training.sphinx import SphinxAligner
 
 IGNORED = -1
@@ -43,11 +42,12 @@ class Targets(NamedTuple):
     """(segments, 3): phone, first and end row."""
 
 
-def frame_targets(encoded: Encoded, labels: Sequence[Label], phones: int) -> Targets:
-    states = np.full(len(encoded.frame_numbers), phones * STATES, np.int16)
+def frame_targets(numbers: Ints, speed: float, labels: Sequence[Label], phones: int) -> Targets:
+    """For the frames with these `numbers`, in a take at this `speed`. Later labels cover earlier."""
+    states = np.full(len(numbers), phones * STATES, np.int16)
     stress = np.full(len(states), IGNORED, np.int16)
     bounds = np.array([(label.start, label.end) for label in labels]).reshape(-1, 2)
-    rows = np.searchsorted(encoded.frame_numbers, np.round(bounds / encoded.take.speed))
+    rows = np.searchsorted(numbers, np.round(bounds / speed))
     segments = []
     for label, (start, end) in zip(labels, rows.tolist(), strict=True):
         if label.phone == IGNORED:

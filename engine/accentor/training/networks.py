@@ -2,7 +2,7 @@
 
 import io
 import warnings
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
@@ -14,28 +14,44 @@ from torch import Tensor, nn
 _SMALLEST_HALVED = 1024  # weights in a tensor
 
 
+def half_precision() -> torch.autocast:
+    """bfloat16 is many times faster where the processor has it, and many times slower where not."""
+    return torch.autocast("cpu", torch.bfloat16, enabled=torch.cpu._is_avx512_bf16_supported())
+
+
 def optimise(
-    network: nn.Module,
-    losses: Callable[[], Iterable[Tensor]],
+    networks: dict[nn.Module, float],
+    losses: Iterable[Tensor],
     steps: int,
     rate: float,
     decay: float,
 ) -> None:
-    """AdamW on each loss in turn, warming up and then cooling to nothing."""
-    matrices = [each for each in network.parameters() if each.ndim > 1]
-    others = [each for each in network.parameters() if each.ndim <= 1]
-    groups = [{"params": matrices, "weight_decay": decay}, {"params": others, "weight_decay": 0}]
-    optimiser = torch.optim.AdamW(groups, rate, fused=True)
+    """AdamW on each loss in turn, warming up and then cooling to nothing.
+
+    Each network learns at its own share of `rate`.
+    """
+    groups = [
+        {
+            "params": [each for each in network.parameters() if (each.ndim > 1) == matrix],
+            "lr": share * rate,
+            "weight_decay": decay * matrix,
+        }
+        for network, share in networks.items()
+        for matrix in (True, False)
+    ]
+    optimiser = torch.optim.AdamW(groups, fused=True)
     schedule = torch.optim.lr_scheduler.LambdaLR(
         optimiser, lambda step: min((step + 1) / (0.05 * steps), (steps - step) / (0.95 * steps))
     )
-    network.train()
-    for _, loss in zip(range(steps), losses(), strict=False):
+    for network in networks:
+        network.train()
+    for _, loss in zip(range(steps), losses, strict=False):
         loss.backward()
         optimiser.step()
         optimiser.zero_grad()
         schedule.step()
-    network.eval()
+    for network in networks:
+        network.eval()
 
 
 def export(

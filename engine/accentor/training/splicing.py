@@ -41,7 +41,9 @@ def splice_recordings(
     spliced, spliced_labels = [], {}
     for recording in aligned:
         rng, row = Take(recording, 0).rng("splices"), recording.row
-        samples, splices, relabelled = recording_samples(recording, work).copy(), [], []
+        samples = recording_samples(recording, work).copy()
+        splices: list[Splice] = []
+        relabelled: dict[Label, Label] = {}
         for label, before, after in _in_context(labels[row.id]):
             length = label.end - label.start
             beside = splices and label.start - splices[-1].end < _SHORTEST
@@ -59,14 +61,14 @@ def splice_recordings(
                 continue
             source, donor, _, _ = max(
                 fitting,
-                key=lambda d: errors.nearness(d[2], before) + errors.nearness(d[3], after),  # noqa: B023
+                key=lambda d: errors.nearness(d[2], before) + errors.nearness(d[3], after),
             )
             if _graft(samples, label, recording_samples(source, work), donor):
                 splices.append(Splice(label.start, label.end, label.phone, phone))
-                relabelled.append(label._replace(phone=phone, stressed=IGNORED))
+                relabelled[label] = label._replace(phone=phone, stressed=IGNORED)
         renamed = msgspec.structs.replace(row, id=f"{row.id}+spliced")
         spliced.append(replace(recording, row=renamed, splices=tuple(splices)))
-        spliced_labels[renamed.id] = labels[row.id] + relabelled
+        spliced_labels[renamed.id] = [relabelled.get(each, each) for each in labels[row.id]]
         store_samples(spliced[-1], samples, work)
     return spliced, spliced_labels
 

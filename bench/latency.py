@@ -1,0 +1,81 @@
+"""From a word's end, by pocketsphinx, to its first verdict at a ZeroMQ client.
+
+Recordings are sent at the pace of speech, with room noise after them and no `finish`.
+"""
+
+import asyncio
+import time
+
+import numpy as np
+
+from accentor.audio.grid import RATE
+from accentor_clients import AsyncClient, AsyncStream
+from accentor_protos.events import WordEvent
+from bench.classroom import Take, arguments, engine_process, load_takes
+
+_CHUNK = RATE // 50
+_NOISE_SECONDS = 6
+_SPEAKERS = 6  # at once, to save time
+
+
+def with_room_noise(samples: np.ndarray) -> np.ndarray:
+    """Noise with the spectrum of the recording's quietest quarter of a second."""
+    pieces = samples[: len(samples) // 4000 * 4000].reshape(-1, 4000).astype(float)
+    quietest = pieces[pieces.var(axis=1).argmin()]
+    white = np.random.default_rng(0).standard_normal(_NOISE_SECONDS * RATE)
+    spectrum = np.fft.rfft(white) * np.fft.rfft(quietest - quietest.mean(), len(white))
+    return np.concatenate([samples, np.fft.irfft(spectrum) / np.sqrt(4000)]).astype(np.int16)
+
+
+async def speak(client: AsyncClient, take: Take) -> tuple[list[float], float]:
+    """Each word's latency and the result's, in seconds; infinite for one that never came."""
+    samples, latencies = with_room_noise(take.samples), [np.inf] * len(take.words)
+    result_latency = np.inf
+
+    async def microphone(stream: AsyncStream) -> None:
+        for first in range(0, len(samples), _CHUNK):
+            await asyncio.sleep(began + (first + _CHUNK) / RATE - time.monotonic())
+            if stream.ended:
+                return
+            await stream.feed(samples[first : first + _CHUNK])
+        stream.cancel()
+
+    began = time.monotonic()
+    async with await client.stream(take.text) as stream:
+        speaking = asyncio.create_task(microphone(stream))
+        async for event in stream:
+            now = time.monotonic() - began
+            if isinstance(event, WordEvent):
+                index = event.word.index
+                latencies[index] = min(latencies[index], now - take.words[index][1])
+            elif event.type == "utterance":
+                result_latency = now - take.words[-1][1]
+        await speaking
+    return latencies, result_latency
+
+
+async def measure(address: str, takes: list[Take]) -> list[tuple[list[float], float]]:
+    async def speaker(own: list[Take]) -> list[tuple[list[float], float]]:
+        async with AsyncClient(address) as client:
+            return [await speak(client, take) for take in own]
+
+    done = await asyncio.gather(*(speaker(takes[k::_SPEAKERS]) for k in range(_SPEAKERS)))
+    return [each for own in done for each in own]
+
+
+if __name__ == "__main__":
+    parser = arguments(__doc__)
+    parser.add_argument("--takes", type=int, default=90)
+    given = parser.parse_args()
+    chosen, _ = load_takes(given.takes)
+    with engine_process(given.features) as engine:
+        measured = asyncio.run(measure(engine.address, chosen))
+    for name, values in {
+        "words": [each for words, _ in measured for each in words],
+        "results": [result for _, result in measured],
+    }.items():
+        median, p95 = 1000 * np.quantile(values, [0.5, 0.95], method="higher")
+        never = int(np.isinf(values).sum())
+        print(
+            f"{len(values)} {name}: median {median:.0f} ms, 95th percentile {p95:.0f} ms, never {never}"
+        )

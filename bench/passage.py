@@ -1,0 +1,54 @@
+"""A 20-minute passage against a 2-minute one: CPU, memory, and errors where the context restarts."""
+
+import resource
+import time
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
+
+from accentor import Engine
+from accentor.audio.grid import FRAME_SECONDS, RATE
+from accentor_protos.events import Utterance
+from bench import corpus
+from bench.runs import share
+
+_NEAR = 0.5  # seconds from a cut between phrases
+
+
+def read_for(minutes: int) -> tuple[float, float, list[tuple[bool, bool]]]:
+    """CPU a second, peak megabytes, and for each word: is it near a cut, and is it flagged?"""
+    recordings, seconds = [], 0.0
+    everything = corpus.load("native", "eval")
+    for recording in everything[::10] if minutes < 3 else everything:
+        if seconds < 60 * minutes:
+            recordings.append(recording)
+            seconds += len(recording.samples()) / RATE
+    engine = Engine.load()
+    engine.warm_up()
+    began = time.process_time()
+    stream = engine.stream(". ".join(each.row.text for each in recordings), endpoint=False)
+    cpu, cuts, last = time.process_time() - began, [], None
+    for closing in [*recordings, None]:
+        samples = closing.samples() if closing else None
+        began = time.process_time()
+        stream.close() if samples is None else stream.accept(samples)
+        while job := stream.next_job():
+            if job.span and not job.live:
+                cuts.append((job.span.first_frame + job.span.keep.start) * FRAME_SECONDS)
+            engine.encode([job])
+            last = (stream.advance() or [last])[-1]
+        cpu += time.process_time() - began
+    assert isinstance(last, Utterance)
+    words = [
+        (any((w.start or 0) - _NEAR < cut < (w.end or 0) + _NEAR for cut in cuts), w.status != "ok")
+        for w in last.result.words
+    ]
+    return cpu / seconds, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024, words
+
+
+if __name__ == "__main__":
+    with ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as pool:
+        short, long = pool.map(read_for, (2, 20))
+    print(f"CPU s a second: {short[0]:.4f} and {long[0]:.4f}, {long[0] / short[0]:.2f} ×")
+    print(f"peak memory: {short[1]:.0f} and {long[1]:.0f} MB, {long[1] / short[1]:.2f} ×")
+    share("words flagged near a restart", [flagged for near, flagged in long[2] if near])
+    share("words flagged elsewhere", [flagged for near, flagged in long[2] if not near])

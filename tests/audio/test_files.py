@@ -1,0 +1,115 @@
+"""Recordings as devices really make them."""
+
+import av
+import numpy as np
+import pytest
+import soxr
+
+from accentor import AccentorError
+from accentor.audio.grid import RATE
+from accentor.training.augment import add_noise, coloured_noise, limit_band
+from tests.hearing import SAID, assess, scores_of, statuses
+
+TEXT = SAID.replace("nice", "rice")
+
+
+def write(path, samples, codec="pcm_s16le", rate=RATE, container=None, **options):
+    """`samples` is (samples,) or (samples, 2), at 16 kHz."""
+    samples = soxr.resample(samples, RATE, rate).reshape(-1, samples.ndim)
+    layout = "mono" if samples.shape[1] == 1 else "stereo"
+    with av.open(path, "w", container, options) as file:
+        stream = file.add_stream(codec, rate, layout=layout)
+        frame = av.AudioFrame.from_ndarray(samples.reshape(1, -1), "flt", layout)
+        frame.rate, frame.pts = rate, 0
+        file.mux(stream.encode(frame))
+        file.mux(stream.encode(None))
+    return path
+
+
+def assert_same_verdicts(result, plain):
+    assert statuses(result) == statuses(plain) == ".......x."
+    assert scores_of(result) == pytest.approx(scores_of(plain), abs=6)
+    assert result.scores.total == pytest.approx(plain.scores.total, abs=3)
+    assert not result.quality.problems
+
+
+@pytest.fixture(scope="module")
+def plain(engine, example):
+    return assess(engine, example, TEXT)
+
+
+@pytest.mark.parametrize(
+    ("name", "codec", "rate", "container"),
+    [
+        ("a.wav", "pcm_s24le", 48_000, None),
+        ("a.wav", "pcm_f32le", 96_000, None),
+        ("a.mp3", "libmp3lame", 44_100, None),
+        ("a.m4a", "aac", 44_100, None),
+        ("a.flac", "flac", 22_050, None),
+        ("a.webm", "libopus", 48_000, None),
+        ("really webm: 1.wav", "libopus", 48_000, "webm"),
+    ],
+)
+def test_formats(engine, example, plain, tmp_path, name, codec, rate, container):
+    path = write(tmp_path / name, np.stack([example, example], 1), codec, rate, container)
+    assert_same_verdicts(engine.score(path, TEXT), plain)
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda x: np.stack([0 * x, x], 1),
+        lambda x: np.stack([x, -x], 1),
+        lambda x: x * 10 ** (-25 / 20),
+        lambda x: x + 0.3,
+    ],
+    ids=["one channel of two", "opposite phases", "quiet", "offset"],
+)
+def test_levels_and_channels(engine, example, plain, tmp_path, change):
+    assert_same_verdicts(engine.score(write(tmp_path / "a.wav", change(example)), TEXT), plain)
+
+
+@pytest.mark.parametrize(
+    ("problem", "change"),
+    [
+        ("narrowband", lambda x: limit_band(x, 8000)),
+        ("clipped", lambda x: np.clip(8 * x, -1, 1)),
+        ("noisy", lambda x: add_noise(x, coloured_noise(len(x), 1, np.random.default_rng(0)), 9)),
+    ],
+)
+def test_the_learner_is_not_blamed_for_the_channel(engine, example, problem, change):
+    result = assess(engine, change(example), SAID)
+    assert result.quality.problems == [problem]
+    assert statuses(result) == "." * 9
+    assert result.scores.total > assess(engine, example, SAID).scores.total - 8
+
+
+@pytest.mark.parametrize(
+    ("name", "codec"),
+    [("a.wav", "pcm_s16le"), ("a.m4a", "aac"), ("a.flac", "flac"), ("a.mp3", "libmp3lame")],
+)
+def test_a_truncated_file(engine, example, tmp_path, name, codec):
+    path = write(tmp_path / name, example, codec)
+    path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
+    with pytest.raises(AccentorError, match="truncated"):
+        engine.score(path, TEXT)
+
+
+def test_a_wav_written_to_a_pipe_has_no_length_and_is_whole(engine, example, plain, tmp_path):
+    path = write(tmp_path / "a.wav", example)
+    content = bytearray(path.read_bytes())
+    for field in (4, content.index(b"data") + 4):
+        content[field : field + 4] = b"\xff" * 4
+    path.write_bytes(content)
+    assert_same_verdicts(engine.score(path, TEXT), plain)
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"), [(b"", "empty"), (b"hello" * 99, "not audio"), (None, "No such file")]
+)
+def test_what_is_not_audio(engine, tmp_path, content, cause):
+    if content is not None:
+        (tmp_path / "a.wav").write_bytes(content)
+    with pytest.raises(AccentorError, match=cause) as raised:
+        engine.score(tmp_path / "a.wav", TEXT)
+    assert raised.value.code == "bad_audio"
