@@ -145,9 +145,8 @@ def accents(bench: Bench) -> None:
         [r.scores.accuracy if r.scores else 0 for _, r in group(g)]
         for g in ("english-usa", "other")
     )
-    print(
-        f"US natives against other first languages: AUC {mannwhitneyu(us, other)[0] / len(us) / len(other):.3f}"
-    )
+    auc = mannwhitneyu(us, other)[0] / len(us) / len(other)
+    print(f"US natives against other first languages: AUC {auc:.3f}")
     for name in ("english-usa", "english-uk", "other"):
         share(
             f"{name}: words flagged", [w.status != "ok" for w in said([r for _, r in group(name)])]
@@ -186,9 +185,8 @@ def reliability(bench: Bench) -> None:
         mean = partial(np.bincount, np.digitize(p_error, [0.05, 0.15, 0.3, 0.5, 0.7, 0.85, 0.95]))
         sizes = np.maximum(mean(), 1)
         axes.plot(mean(p_error) / sizes, mean(wrong) / sizes, "o-", label=name)
-        print(
-            f"{name}: expected calibration error {np.abs(mean(p_error - wrong)).sum() / len(wrong):.3f}"
-        )
+        gap = np.abs(mean(p_error - wrong)).sum() / len(wrong)
+        print(f"{name}: expected calibration error {gap:.3f}")
     axes.set(xlabel="p_error", ylabel="share of words that were wrong")
     axes.legend()
     plt.savefig(_PLOT, dpi=110)

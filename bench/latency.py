@@ -77,5 +77,5 @@ if __name__ == "__main__":
         median, p95 = 1000 * np.quantile(values, [0.5, 0.95], method="higher")
         never = int(np.isinf(values).sum())
         print(
-            f"{len(values)} {name}: median {median:.0f} ms, 95th percentile {p95:.0f} ms, never {never}"
+            f"{len(values)} {name}: median {median:.0f} ms, p95 {p95:.0f} ms, never {never}"
         )

@@ -1,4 +1,4 @@
-"""A 20-minute passage against a 2-minute one: CPU, memory, and errors where the context restarts."""
+"""A 20-minute passage against a 2-minute one: CPU, memory, and errors at context restarts."""
 
 import resource
 import time
@@ -7,7 +7,7 @@ from multiprocessing import get_context
 
 from accentor import Engine
 from accentor.audio.grid import FRAME_SECONDS, RATE
-from accentor_protos.events import Utterance
+from accentor_protos.events import Event, Utterance
 from bench import corpus
 from bench.runs import share
 
@@ -26,7 +26,8 @@ def read_for(minutes: int) -> tuple[float, float, list[tuple[bool, bool]]]:
     engine.warm_up()
     began = time.process_time()
     stream = engine.stream(". ".join(each.row.text for each in recordings), endpoint=False)
-    cpu, cuts, last = time.process_time() - began, [], None
+    cpu, cuts = time.process_time() - began, []
+    last: Event = stream.started
     for closing in [*recordings, None]:
         samples = closing.samples() if closing else None
         began = time.process_time()

@@ -1,5 +1,7 @@
 """What a learner is told. An error is made by changing the reference, or by editing the audio."""
 
+from itertools import pairwise
+
 import numpy as np
 import pytest
 
@@ -27,7 +29,7 @@ def test_what_was_said_passes(plain):
     assert not (plain.insertions or plain.detected or plain.quality.problems)
     times = [t for word in plain.words for phone in word.phones for t in (phone.start, phone.end)]
     assert 0.2 < times[0] < times[-1] < plain.duration
-    assert all(later >= earlier - 0.06 for earlier, later in zip(times, times[1:], strict=False))
+    assert all(later >= earlier - 0.06 for earlier, later in pairwise(times))
 
 
 @pytest.mark.parametrize(

@@ -33,7 +33,8 @@ class Stream:
         endpoint: bool,
     ) -> None:
         self._intake, self._assessment, self._encode = intake, assessment, encode
-        self._live, self._memory = live if live else (None, None)
+        self._live = live[0] if live else None
+        self._memory = live[1] if live else None
         self._endpointer = (self._live or assessment).endpointer if endpoint else None
         self._activity, self._cutter, self._quality = (
             ActivityDetector(),

@@ -39,7 +39,18 @@ class AudioFile:
         self._stream = self._container.streams.audio[0]
         self.rate: int = self._stream.rate
         self.channels: int = self._stream.channels
-        self.declared_seconds = (self._container.duration or 0) / av.time_base
+
+    @property
+    def declared_seconds(self) -> float:
+        """The length that the file's header states; 0 if it states none."""
+        container, stream = self._container, self._stream
+        # With no header, FFmpeg guesses from the first frames' bit rate. An MP3's sets a delay.
+        guessed = container.format.name in ("aac", "mp3") and not stream.start_time
+        if guessed:
+            return 0.0
+        if stream.duration and stream.time_base:
+            return float(stream.duration * stream.time_base)
+        return (container.duration or 0) / av.time_base if len(container.streams) == 1 else 0.0
 
     def __enter__(self) -> "AudioFile":
         return self
@@ -64,14 +75,10 @@ class AudioFile:
 
     def _frames(self) -> Iterator[av.AudioFrame | None]:
         for packet in self._container.demux(self._stream):
-            if packet.is_corrupt and self._declares_its_length():
+            if packet.is_corrupt and self.declared_seconds:
                 raise self._unreadable("it is truncated or damaged")
             yield from packet.decode()
         yield None  # flushes the resampler
-
-    def _declares_its_length(self) -> bool:
-        """A WAV written to a pipe has no length, so its last packet is always short."""
-        return bool(self._stream.duration)
 
     def _unreadable(self, cause: object) -> AccentorError:
         return AccentorError("bad_audio", f"cannot read {self._path}: {cause}")

@@ -46,6 +46,7 @@ _TUNING_CHANNELS = (
     ("learners", 5),
     ("learners", 6),
 )
+_ALIGNER_STEPS = (700, 1200)
 _TUNING_STEPS = 3300
 _BASIC = (("learners", 0), ("native", 0), ("learners", 1), ("spliced", 1))
 
@@ -96,8 +97,9 @@ class Builder:
         good = [each for each in self._learners if (each.row.accuracy or 0) >= 7]
         sample = self._natives[::7] + good[::4]
         labels = self.work.stage("alignments/seed", partial(seed_alignments, sample, language))
-        rounds = [("seed", 700, learners + natives[::3]), ("aligner", 1200, learners + natives)]
-        for number, (name, steps, relabelled) in enumerate(rounds, 1):
+        rounds = [("seed", learners + natives[::3]), ("aligner", learners + natives)]
+        for number, (name, relabelled) in enumerate(rounds, 1):
+            steps = _ALIGNER_STEPS[number - 1]
             folder = self._train(name, learners + natives, labels, False, steps)
             replayer = Replayer(self.vocabulary, AcousticModel(folder, Weights()), live=False)
             relabel = partial(realign, relabelled, replayer, language)

@@ -43,7 +43,7 @@ class Targets(NamedTuple):
 
 
 def frame_targets(numbers: Ints, speed: float, labels: Sequence[Label], phones: int) -> Targets:
-    """For the frames with these `numbers`, in a take at this `speed`. Later labels cover earlier."""
+    """For the frames with these `numbers`, at this `speed`. Later labels cover earlier ones."""
     states = np.full(len(numbers), phones * STATES, np.int16)
     stress = np.full(len(states), IGNORED, np.int16)
     bounds = np.array([(label.start, label.end) for label in labels]).reshape(-1, 2)

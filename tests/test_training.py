@@ -1,0 +1,89 @@
+"""Training, in miniature: the example's own sentence stands in for the corpora."""
+
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from accentor import AccentorError, Engine
+from accentor.pack import BUILT_IN
+from accentor.training.counterfactuals import Counterfactuals
+from tests.hearing import SAID
+
+EXAMPLE = Path(__file__).parents[1] / "examples" / "think.wav"
+
+
+def write_corpora(folder, language):
+    words = [
+        {
+            "text": word,
+            "phones": (phones := [language.phones.ipa[p] for p in language.lookup(word)[0].phones]),
+            "accuracy": 10,
+            "phone_scores": [2] * len(phones),
+        }
+        for word in SAID.split()
+    ]
+    marks = {"words": words, "accuracy": 7, "fluency": 7, "prosodic": 7, "total": 7}
+    for name, extra in (("native", {}), ("learners", marks)):
+        rows = [
+            {"id": f"{name}{n}", "speaker": f"s{n}", "audio": str(EXAMPLE), "text": SAID, **extra}
+            for n in range(12)
+        ]
+        (folder / name).mkdir(parents=True)
+        (folder / name / "train.jsonl").write_text("\n".join(map(json.dumps, rows)))
+
+
+def test_a_build_gives_a_working_pack_and_resumes(tmp_path, monkeypatch, vocabulary):
+    pytest.importorskip("torch", reason="needs the train extra")
+    from accentor.training import build, tuning
+
+    write_corpora(tmp_path, vocabulary.language)
+    monkeypatch.setenv("ACCENTOR_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setattr(build, "_ALIGNER_STEPS", (60, 60))
+    monkeypatch.setattr(build, "_TUNING_STEPS", 2)
+    monkeypatch.setattr(tuning, "_ADAPTER_STEPS", 2)
+    monkeypatch.setattr(tuning, "_BATCH", 2)
+    for mode in ("live", "phrase"):
+        monkeypatch.setitem(build.RECIPES, ("whisper", mode), build.Recipe(build._BASIC, 20, 1, 2, 25))
+    pack = shutil.copytree(BUILT_IN / "en-us", tmp_path / "pack", ignore=shutil.ignore_patterns("whisper"))
+
+    def run():
+        builder = build.Builder(tmp_path, tmp_path / "work", pack)
+        shutil.copytree(builder.tuning(), pack / "whisper", dirs_exist_ok=True)
+        for mode in ("live", "phrase"):
+            builder.build_pass("whisper", mode, pack)
+        return {path: path.stat().st_mtime_ns for path in (tmp_path / "work").rglob("*.*")}
+
+    assert run() == run()
+    words = Engine.load(pack).score(EXAMPLE, SAID.replace("nice", "rough")).words
+    assert max(words, key=lambda word: word.p_error).text == "rough"
+
+
+@pytest.mark.parametrize("real", [True, False])
+def test_a_counterfactual_is_never_a_right_way_to_say_the_word(vocabulary, real):
+    errors, rng, language = Counterfactuals(vocabulary), np.random.default_rng(0), vocabulary.language
+    said = [language.lookup(word)[0] for word in ["caught", "the", "writer", "roses"] * 40]
+    pairs = [(each, near) for each in said if (near := errors.near_word(each, real, rng))]
+    assert len(pairs) > 80
+    for each, near in pairs:
+        assert bool(language.lookup(near.spelling)) == real
+        bare = language.phones.without_stress
+        assert bare(each.phones) not in [bare(other.phones) for other in near.pronunciations]
+        assert near.spelling != "cot"
+
+
+@pytest.mark.parametrize(
+    ("damage", "cause"),
+    [
+        (lambda pack: (pack / "manifest.json").unlink(), "is not a pack"),
+        (lambda pack: (pack / "manifest.json").write_text('{"format": 99}'), "format 99"),
+        (lambda pack: (pack / "mfcc/live/head.onnx").write_text("x"), "damaged"),
+    ],
+)
+def test_a_bad_pack_names_its_fault(tmp_path, damage, cause):
+    pack = shutil.copytree(BUILT_IN / "en-us", tmp_path / "pack")
+    damage(pack)
+    with pytest.raises(AccentorError, match=cause):
+        Engine.load(pack, features="mfcc")
