@@ -76,6 +76,4 @@ if __name__ == "__main__":
     }.items():
         median, p95 = 1000 * np.quantile(values, [0.5, 0.95], method="higher")
         never = int(np.isinf(values).sum())
-        print(
-            f"{len(values)} {name}: median {median:.0f} ms, p95 {p95:.0f} ms, never {never}"
-        )
+        print(f"{len(values)} {name}: median {median:.0f} ms, p95 {p95:.0f} ms, never {never}")

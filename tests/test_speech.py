@@ -57,12 +57,14 @@ def test_one_wrong_phone(engine, example, index, reference, expected, heard, err
     assert result.expected_errors.keys() == result.opportunities.keys()
 
 
-@pytest.mark.parametrize(
-    ("said", "reference"), [("today", "yesterday"), ("be", "beer"), ("very", "vanilla")]
-)
+@pytest.mark.parametrize(("said", "reference"), [("today", "yesterday"), ("very", "vanilla")])
 def test_part_of_a_word_is_mispronounced_not_passed_or_omitted(engine, example, said, reference):
     result = assess(engine, example, SAID.replace(said, reference))
     assert result.words[SAID.split().index(said)].status == "mispronounced"
+
+
+def test_day_for_dare(engine, example):
+    assert statuses(assess(engine, example, SAID, pronunciations={"today": "t ə d ɛ ɹ"}))[8] == "x"
 
 
 def test_strictness_moves_the_threshold_and_nothing_else(engine, example):

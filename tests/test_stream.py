@@ -82,7 +82,7 @@ def test_speech_with_no_pause_is_cut_without_harm(engine, example):
     assert statuses(events[-1].result).count(".") >= 89
     assert not events[-1].result.insertions
     assert any(event.type == "word" and event.final and event.at < 13 for event in events)
-    live = {e.word.index for e in events if e.type == "word" and not e.final and e.word.start}
+    live = {e.word.index for e in events if e.type == "word" and not e.final and e.word.heard}
     assert live >= set(range(89))
 
 

@@ -46,8 +46,12 @@ def test_a_build_gives_a_working_pack_and_resumes(tmp_path, monkeypatch, vocabul
     monkeypatch.setattr(tuning, "_ADAPTER_STEPS", 2)
     monkeypatch.setattr(tuning, "_BATCH", 2)
     for mode in ("live", "phrase"):
-        monkeypatch.setitem(build.RECIPES, ("whisper", mode), build.Recipe(build._BASIC, 20, 1, 2, 25))
-    pack = shutil.copytree(BUILT_IN / "en-us", tmp_path / "pack", ignore=shutil.ignore_patterns("whisper"))
+        monkeypatch.setitem(
+            build.RECIPES, ("whisper", mode), build.Recipe(build._BASIC, 20, 1, 2, 25)
+        )
+    pack = shutil.copytree(
+        BUILT_IN / "en-us", tmp_path / "pack", ignore=shutil.ignore_patterns("whisper")
+    )
 
     def run():
         builder = build.Builder(tmp_path, tmp_path / "work", pack)
@@ -63,7 +67,11 @@ def test_a_build_gives_a_working_pack_and_resumes(tmp_path, monkeypatch, vocabul
 
 @pytest.mark.parametrize("real", [True, False])
 def test_a_counterfactual_is_never_a_right_way_to_say_the_word(vocabulary, real):
-    errors, rng, language = Counterfactuals(vocabulary), np.random.default_rng(0), vocabulary.language
+    errors, rng, language = (
+        Counterfactuals(vocabulary),
+        np.random.default_rng(0),
+        vocabulary.language,
+    )
     said = [language.lookup(word)[0] for word in ["caught", "the", "writer", "roses"] * 40]
     pairs = [(each, near) for each in said if (near := errors.near_word(each, real, rng))]
     assert len(pairs) > 80

@@ -48,15 +48,17 @@ class LiveAssessment:
         found = [describe_addition(each, reading, reached, window) for each in over]
         events += self._announcer.insertions(found, at)
         for analysis in announced:
-            events += self._announce(analysis, at)
+            events += self._announce(analysis, bool(reading.additions), at)
         self.endpointer.update(reading, self._recent, window)
         return events
 
-    def _announce(self, analysis: Analysis, at: float) -> list[Event]:
+    def _announce(self, analysis: Analysis, stray_speech: bool, at: float) -> list[Event]:
         earlier = [each for each in self._recent if each.token < analysis.token]
         self._recent = [*earlier[-_LIVE_CONTEXT:], analysis]
         verdict = self._judge(analysis, self._head(self._recent)[-1])
-        events = self._announcer.skipped(analysis.token, self._judge.omitted, at)
+        # An omission is harsh news. In any doubt it is left to the second look.
+        sure = not stray_speech and all(each.matched == 1 for each in self._recent[-2:])
+        events = self._announcer.skipped(analysis.token, self._judge.omitted if sure else None, at)
         shown = self._announcer.shown(analysis.token)
         if shown and shown.end and shown.end <= frame_to_seconds(analysis.start + 2):
             events += self._announcer.insertions([repetition(shown, True)], at)

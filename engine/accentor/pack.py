@@ -42,7 +42,9 @@ class Vocabulary:
         self.language = TaughtLanguage.load(folder)
         self.rules = Rules(folder / "rules.toml", self.language.phones)
         self.words = WordGraphs(self.language, self.rules)
-        self.texts = TextGraphs(self.words, self.rules.fillers)
+        self.texts = TextGraphs(
+            self.words, self.rules.fillers, self.language.phones.having(["diphthong"])
+        )
 
 
 class PassModel:

@@ -96,7 +96,9 @@ def test_a_truncated_file(engine, example, tmp_path, name, codec):
 
 
 @pytest.mark.parametrize(("name", "codec"), [("a.aac", "aac"), ("a.mp3", "libmp3lame")])
-def test_a_file_that_states_no_length_is_not_taken_for_truncated(engine, example, tmp_path, name, codec):
+def test_a_file_that_states_no_length_is_not_taken_for_truncated(
+    engine, example, tmp_path, name, codec
+):
     path = write(tmp_path / name, np.pad(example, (3 * RATE, 0)), codec, write_xing="0")
     assert statuses(engine.score(path, TEXT)) == ".......x."
 

@@ -6,7 +6,7 @@ from accentor.arrays import Ints
 from accentor.lattice import arcs as a
 from accentor.lattice.text_graph import TextGraph
 from accentor.lattice.tracker import JUMP
-from accentor.lattice.units import ANY_PHONE, HESITATION, NOTHING, SILENCE
+from accentor.lattice.units import HESITATION, NOTHING, SILENCE
 
 
 class Step(NamedTuple):
@@ -90,7 +90,7 @@ def read_path(path: Ints, graph: TextGraph) -> Reading:
             start = steps.pop().start
         steps.append(Step(unit, start, end, effect, slot, owner, index))
         if effect in (a.ADDED, a.FILLER):
-            filler = unit != phones + ANY_PHONE
+            filler = effect == a.FILLER
             if additions and additions[-1].end == start:
                 joined = additions.pop()
                 start, filler = joined.start, filler and joined.filler

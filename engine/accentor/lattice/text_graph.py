@@ -18,6 +18,8 @@ MAX_ARCS = 2_000_000
 # Log weights.
 # Talk about something else is likelier before the text than inside it, and likeliest after it.
 _ADDED, _ADDED_PHONE, _LEADING_PHONE, _TRAILING_PHONE = -2.0, -0.8, -0.5, 0.6
+# One sound beside a word is that word's error, unless it could be a word itself.
+_STRAY_PHONE, _STRAY_WORD = -4.5, -6.5
 _FILLER = -6.0
 _REPLACED, _REPLACED_PHONE = -3.0, -0.8  # something else altogether in a word's place
 
@@ -50,7 +52,11 @@ class TextGraph:
 
 
 class TextGraphs:
-    def __init__(self, words: WordGraphs, fillers: Sequence[Sequence[int]]) -> None:
+    def __init__(
+        self, words: WordGraphs, fillers: Sequence[Sequence[int]], lone_words: frozenset[int]
+    ) -> None:
+        """`lone_words` are the phones that often stand alone."""
+        self._lone_words = lone_words
         self._words = words
         self._silence, self._anything = words.phones + SILENCE, words.phones + ANY_PHONE
         self._entry_offset = 2 + sum(len(filler) - 1 for filler in fillers)
@@ -61,7 +67,8 @@ class TextGraphs:
     def _gap(self, fillers: Sequence[Sequence[int]], phone_weight: float) -> Arcs:
         gap = [
             arc(0, 0, self._silence),
-            arc(0, 0, self._anything, _ADDED + phone_weight, a.ADDED),
+            arc(0, 0, self._anything, _STRAY_PHONE, a.ADDED),
+            *(arc(0, 0, phone, _STRAY_WORD, a.ADDED) for phone in sorted(self._lone_words)),
             arc(0, 1, self._anything, _ADDED + phone_weight, a.ADDED),
             arc(1, 1, self._anything, phone_weight, a.ADDED),
             arc(1, 0, self._anything, phone_weight, a.ADDED),

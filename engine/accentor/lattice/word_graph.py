@@ -19,6 +19,7 @@ from accentor.lexicon.tokens import SpokenWord
 # Log weights. `ANY_PHONE` also pays for its choice among the phones.
 _RULE = -3.5
 _SUBSTITUTION, _DELETION, _INSERTION = -2.0, -6.0, -3.5
+_FIRST_INSERTION = -3.7  # a sound between two words more likely ends the first
 _HESITATION = -3.0
 _LESS_USUAL = -0.3  # a pronunciation that is not the first
 _LEXICAL_FLATTENING = 0.25  # a learner's guesses are far less sure than the G2P's
@@ -64,7 +65,16 @@ class WordGraphs:
                     yield arc(
                         here, here, phone, _RULE + weight, a.INSERT, a.BY_RULE, slot, owner, rule
                     )
-            yield arc(here, here, anything, _INSERTION, a.INSERT, a.OTHER, slot, owner)
+            yield arc(
+                here,
+                here,
+                anything,
+                _INSERTION if slot else _FIRST_INSERTION,
+                a.INSERT,
+                a.OTHER,
+                slot,
+                owner,
+            )
             if slot == len(replaced):
                 break
             if slot:

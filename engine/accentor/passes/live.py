@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from accentor.lattice.arcs import KEEP
 from accentor.lattice.frames import Frames
 from accentor.lattice.reading import Attempt, Reading
 from accentor.lattice.units import SILENCE
@@ -11,10 +12,11 @@ from accentor.scoring.analysis import Analysis
 # In frames.
 _NEXT_SOUND = 3
 _PAUSE = 10  # shorter ones may be a stop's closure
-_AFTER_A_JUMP = 14  # more must bear out a skip or a return
+_IN_DOUBT = 14  # more must bear out a skip, a return, or a word that is mostly wrong
 _MOVED = 6  # a word whose end moves further is announced again
 _MEMORY = 300
-_LEAD = 1.0  # log odds against the reader still being in the word
+_PLAIN = 0.7  # of a word's segments are the phones expected
+_LEAD = 2.0  # log odds against the reader still being in the word
 
 
 class LiveUpdate(NamedTuple):
@@ -52,14 +54,12 @@ class LivePass:
         later = [step for step in reading.steps if step.start >= attempt.end]
         frames = sum(step.end - step.start for step in later)
         sounding = sum(step.end - step.start for step in later if step.unit != silence)
-        in_turn = attempt.token == (previous.token + 1 if previous else 0)
-        if frames < (_PAUSE if sounding < _NEXT_SOUND else 0) or (
-            frames < _AFTER_A_JUMP and not in_turn
-        ):
+        own = [step for step in reading.steps if attempt.start <= step.start < attempt.end]
+        expected = sum(step.effect == KEEP for step in own) >= _PLAIN * len(own)
+        plain = expected and attempt.token == (previous.token + 1 if previous else 0)
+        if frames < (_PAUSE if sounding < _NEXT_SOUND else 0) or (frames < _IN_DOUBT and not plain):
             return False
-        return (
-            frames >= 2 * _AFTER_A_JUMP or self.listener.tracker.lead_over(attempt.token) >= _LEAD
-        )
+        return frames >= 2 * _IN_DOUBT or self.listener.tracker.lead_over(attempt.token) >= _LEAD
 
 
 def _same(one: Attempt, other: Attempt) -> bool:

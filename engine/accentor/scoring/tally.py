@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from accentor.scoring.verdicts import Verdict
 from accentor_protos.results import Scores
 
-# The share of phones found as expected. Another sentence matches by chance up to the first;
-# from the second on, it is this text, however strong the accent.
-_RECOGNISABLE = (0.45, 0.66)
+# Shares of the phones found as expected.
+_RECOGNISED = (0.45, 0.66)  # from another sentence's chance matches to the strongest accent
+_CEILING = ((0.54, 0.78), (26.0, 100.0))  # the highest accuracy and total that a share allows
 DETECTED_FROM = 0.6
 """An error type is detected when its posteriors add up to this."""
 
@@ -56,13 +56,18 @@ class Tally:
         accuracy, fluency, prosody, total = (mark / self._phones for mark in self._marks)
         # A short text matches, or fails to, by one phone's chance; the words' scores tell that.
         matched = (self._matched + 2) / (self._phones + 2)
-        low, high = _RECOGNISABLE
-        recognised = min(max((matched - low) / (high - low), 0), 1)
-        completeness, capped = recognised * self._said / self._words, self._capped / self._said
+        recognised, ceiling = _ramp(matched, _RECOGNISED, (0, 1)), _ramp(matched, *_CEILING)
+        said, capped = self._said / self._words, self._capped / self._said
+        accuracy, total = (min(max(each - capped, 0), ceiling) for each in (accuracy, total))
         return Scores(
-            accuracy=round(max(accuracy - capped, 0) * recognised, 1),
+            accuracy=round(accuracy, 1),
             fluency=round(fluency, 1),
             prosody=round(prosody, 1),
-            completeness=round(100 * completeness, 1),
-            total=round(max(total - capped, 0) * completeness, 1),
+            completeness=round(100 * recognised * said, 1),
+            total=round(total * said, 1),
         )
+
+
+def _ramp(x: float, between: tuple[float, float], values: tuple[float, float]) -> float:
+    share = min(max((x - between[0]) / (between[1] - between[0]), 0), 1)
+    return values[0] + share * (values[1] - values[0])

@@ -21,9 +21,8 @@ from accentor_protos.errors import AccentorError
 from accentor_protos.results import Phone, Syllable, Word
 
 _GUESS_CEILING = 0.2  # of `p_error`, where the right pronunciation is itself a guess
-# As `p_error` rises through this range, the highest score falls from 100 to the cap.
-_CONFIDENT = (0.75, 0.97)
-_WORD_CAP, _PHONE_CAP = 58.0, 35.0
+# (from, to, cap): as `p_error` rises from one to the other, the highest score falls to the cap.
+_WORD_CAP, _PHONE_CAP = (0.3, 0.97, 62.0), (0.0, 0.9, 45.0)
 _NEARLY_WORST = 0.6  # in a wrong word, phones this close to the worst are wrong too
 _ON_PATH_BONUS = 3.0
 _UNEXPECTED_PAUSE, _MISSING_PAUSE = 0.6, 0.05  # seconds
@@ -219,6 +218,6 @@ class Judge:
         return "missing" if written == "sentence" and seconds < _MISSING_PAUSE else None
 
 
-def _cap(p_error: float, lowest: float) -> float:
-    sureness = (p_error - _CONFIDENT[0]) / (_CONFIDENT[1] - _CONFIDENT[0])
-    return 100 - (100 - lowest) * min(max(sureness, 0), 1)
+def _cap(p_error: float, cap: tuple[float, float, float]) -> float:
+    low, high, lowest = cap
+    return 100 - (100 - lowest) * min(max((p_error - low) / (high - low), 0), 1)

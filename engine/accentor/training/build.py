@@ -21,7 +21,7 @@ from accentor.training.calibration import calibrate
 from accentor.training.corpus import Recording, read_corpus
 from accentor.training.counterfactuals import Counterfactuals
 from accentor.training.encoding import Encoded, encode_takes
-from accentor.training.examples import Example, ExampleMaker
+from accentor.training.examples import Example, ExampleMaker, without_lenient_passes
 from accentor.training.head import train_head
 from accentor.training.labels import Alignments, seed_alignments
 from accentor.training.lexicon import build_language
@@ -64,15 +64,15 @@ class Recipe:
 
 
 RECIPES = {
-    ("whisper", PHRASE): Recipe((*_BASIC, ("learners", 2)), 1600, 3, 5, 1500),
-    ("whisper", LIVE): Recipe(_BASIC, 1600, 5, 3, 1500),
+    ("whisper", PHRASE): Recipe((*_BASIC, ("learners", 2)), 1600, 3, 5, 900),
+    ("whisper", LIVE): Recipe(_BASIC, 1600, 5, 3, 900),
     ("mfcc", PHRASE): Recipe(_BASIC[:3], 1500, 5, 3, 700),
     ("mfcc", LIVE): Recipe(_BASIC[:2], 1200, 8, 2, 600),
 }
 SETUPS = {
     "whisper": Setup("whisper", Weights()),
     "mfcc": Setup("mfcc", Weights()),
-    "mfcc-ldm": Setup("mfcc", Weights(ldm=0.35, posterior=0.0)),  # the papers' own
+    "mfcc-ldm": Setup("mfcc", Weights(ldm=0.08, posterior=0.0)),  # the papers' own
 }
 
 
@@ -177,7 +177,11 @@ class Builder:
         recipe, folder = RECIPES[front_end, mode], self.work.folder / name
 
         def train() -> None:
-            examples = [each for k in range(_FOLDS) for each in self.examples(features, mode, k)]
+            examples = [
+                without_lenient_passes(each, self.vocabulary.rules)
+                for fold in range(_FOLDS)
+                for each in self.examples(features, mode, fold)
+            ]
             outputs = train_head(
                 examples, recipe.head_members, mode == LIVE, recipe.head_steps, folder
             )
@@ -186,7 +190,10 @@ class Builder:
                 for pair in zip(examples, outputs, strict=True)
                 if front_end != "whisper" or not pair[0].take.recording.fold(_CALIBRATION_FOLDS)
             ]
-            _write_json(calibrate(*zip(*unheard, strict=True)), folder / "calibration.json")
+            _write_json(
+                calibrate([e for e, _ in unheard], [o for _, o in unheard], mode == LIVE),
+                folder / "calibration.json",
+            )
 
         self.work.stage(f"{name}/done", train)
         for source in (self.acoustic(front_end, mode, None), folder):

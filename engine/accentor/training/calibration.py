@@ -13,11 +13,12 @@ from accentor.training import examples as x
 from accentor.training.examples import Example
 
 _NATIVE_ALARMS = 0.015  # the most that the normal threshold may flag
+_LIVE_CAUTION = 0.8  # log odds: a flag that is withdrawn is worse than one that comes late
 _STRESS_ALARMS = 0.03
 _STRICTNESS = {"lenient": 1.2, "normal": 0.0, "strict": -1.0}  # log odds from the normal threshold
 
 
-def calibrate(examples: Sequence[Example], held_out: Sequence[Floats]) -> Calibration:
+def calibrate(examples: Sequence[Example], held_out: Sequence[Floats], live: bool) -> Calibration:
     """The threshold has the best F1 of those that leave natives' words alone."""
     firsts = [np.flatnonzero(np.diff(each.tokens, prepend=-1)) for each in examples]
     truth = np.concatenate([each.truth[rows] for each, rows in zip(examples, firsts, strict=True)])
@@ -29,7 +30,9 @@ def calibrate(examples: Sequence[Example], held_out: Sequence[Floats]) -> Calibr
         ],
         [len(rows) for rows in firsts],
     )
-    wrong, odds = truth[:, x.WORD_WRONG], odds.astype(np.float64)
+    known = ~np.isnan(truth[:, x.WORD_WRONG])
+    wrong, odds = truth[known, x.WORD_WRONG], odds[known].astype(np.float64)
+    plain_native = plain_native[known]
 
     def surprise(line: Floats) -> float:
         return float(np.logaddexp(0, (1 - 2 * wrong) * (line[0] * odds + line[1])).mean())
@@ -43,7 +46,7 @@ def calibrate(examples: Sequence[Example], held_out: Sequence[Floats]) -> Calibr
         round(float(slope), 4),
         round(float(offset), 4),
         {
-            name: round(float(scipy.special.expit(threshold + shift)), 3)
+            name: round(float(scipy.special.expit(threshold + shift + live * _LIVE_CAUTION)), 3)
             for name, shift in _STRICTNESS.items()
         },
         max(round(float(np.nanquantile(truth[:, x.STRESS_MARGIN], 1 - _STRESS_ALARMS)), 2), 0.0),

@@ -9,7 +9,7 @@ from accentor.lexicon.phones import UNKNOWN_STRESS, UNSTRESSED, Pronunciation
 from accentor.lexicon.tokens import SpokenWord
 from accentor.pack import Vocabulary
 
-_SWAPS, _ADDITIONS = 0.72, 0.15  # the rest are removals
+_SWAPS, _ADDITIONS = 0.6, 0.2  # the rest are removals
 _TRIES = 12
 
 

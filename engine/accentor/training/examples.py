@@ -7,10 +7,11 @@ import numpy as np
 
 from accentor.arrays import Floats, Ints
 from accentor.lexicon.language import Language
-from accentor.lexicon.phones import Pronunciation
+from accentor.lexicon.phones import PRIMARY, Pronunciation
+from accentor.lexicon.rules import Rules
 from accentor.lexicon.tokens import Token
 from accentor.scoring.analysis import Analysis
-from accentor.scoring.evidence import PAUSE_BEFORE, STRESS
+from accentor.scoring.evidence import PAUSE_BEFORE, PROFILE, STRESS, SUBSTITUTED
 from accentor.scoring.stress import stress_margin
 from accentor.training.corpus import Row, Splice
 from accentor.training.counterfactuals import Counterfactuals
@@ -25,6 +26,7 @@ SPLICED = 2
 """`CHANGED` is 1 where the reference was changed, and this where the audio was."""
 _BADLY_SAID = 0.8  # of 2
 _MISPRONOUNCED = 6  # of 10
+_CLEARLY = 4.0  # log odds of a substitution
 _CHANGED_SHARE = 0.3
 _PUNCTUATION_PAUSE = np.log1p(2)  # natives' texts have no punctuation to excuse a longer pause
 
@@ -129,6 +131,21 @@ class ExampleMaker:
             truth[:, WORD_MARK] = _consensus(word.accuracy, word.accuracy_marks)
             truth[:, WORD_WRONG] = word.accuracy <= _MISPRONOUNCED
         return truth
+
+
+def without_lenient_passes(example: Example, rules: Rules) -> Example:
+    """Experts often give full marks to "sink" for think. That must not teach that θ was said."""
+    if example.take.recording.native:
+        return example
+    truth, heard = example.truth.copy(), example.features[:, PROFILE:-1].argmax(axis=1)
+    clear = (example.features[:, SUBSTITUTED] > _CLEARLY) & (truth[:, CHANGED] == 0)
+    for row in np.flatnonzero(clear & (truth[:, PHONE_WRONG] != 1)):
+        (variants,), _ = rules.variants(Pronunciation((int(example.phones[row]),), (PRIMARY,)))
+        if any(each.phone == heard[row] and each.rule is not None for each in variants):
+            truth[row, PHONE_WRONG] = np.nan
+            passed = (example.tokens == example.tokens[row]) & (truth[:, WORD_WRONG] == 0)
+            truth[passed, WORD_WRONG] = np.nan
+    return replace(example, truth=truth)
 
 
 def _splices_in(analysis: Analysis, take: Take) -> list[Splice]:

@@ -20,6 +20,8 @@ from accentor.training.networks import export, optimise
 _BATCH, _POOL = 32, 20  # examples; batches sorted by length together
 _CROP_WORDS = 9  # natives' long sentences are cut to the length of learners'
 _NATIVE_MARKS = 0.15  # their full marks are assumed, not given
+_RATE, _DECAY = 3e-3, 0.3
+_WORD_WEIGHT, _UTTERANCE_WEIGHT = 2, 8
 _NATIVE_SHARE = 0.35
 _WITHOUT_LDM = 0.15  # so that one head serves to measure what the LDMs add
 
@@ -42,7 +44,7 @@ def train_head(
     real = sample[3] >= 0
     network = HeadNetwork(sample[0][real], sample[1][real], members, causal)
     batches = _batches(examples, members, rng)
-    optimise({network: 1.0}, (_loss(network, batch) for batch in batches), steps, 3e-3, 0.3)
+    optimise({network: 1.0}, (_loss(network, batch) for batch in batches), steps, _RATE, _DECAY)
 
     names = ["features", "pooled", "phones", "words"]
     inputs = {name: each[0] for name, each in zip(names, sample, strict=True)}
@@ -128,8 +130,9 @@ def _loss(network: HeadNetwork, batch: _Batch) -> Tensor:
     truth = batch.truth.permute(2, 0, 1)
     return (
         squared(out.phone_mark, truth[x.PHONE_MARK], marked)
-        + 2 * squared(out.word_mark, truth[x.WORD_MARK], marked * per_word)
-        + 8 * squared(out.utterance, batch.utterance[:, None], (marked * per_utterance)[..., None])
+        + _WORD_WEIGHT * squared(out.word_mark, truth[x.WORD_MARK], marked * per_word)
+        + _UTTERANCE_WEIGHT
+        * squared(out.utterance, batch.utterance[:, None], (marked * per_utterance)[..., None])
         + logistic(out.phone_wrong, truth[x.PHONE_WRONG], seen)
         + logistic(out.word_wrong, truth[x.WORD_WRONG], seen * per_word)
     ) / _BATCH

@@ -13,6 +13,8 @@ from torch.nn import functional
 from accentor.scoring import evidence as e
 
 _MARK_WIDTH, _ERROR_WIDTH = 64, 40
+_MARK_DEPTH = 2
+_STATE_DROPOUT, _PHONE_DROPOUT = 0.3, 0.15  # of the pooled states: dimensions, whole phones
 _FEATURE_LIMIT = 5.0  # standard deviations
 
 
@@ -77,7 +79,7 @@ class HeadNetwork(nn.Module):
         inputs = features.shape[1] + self.phones
         self.mark_input = _Linear(members, inputs, _MARK_WIDTH)
         self.mark_states = _Linear(members, pooled.shape[1], _MARK_WIDTH, 0.3)
-        self.mark_trunk = _Trunk(members, _MARK_WIDTH, 2)
+        self.mark_trunk = _Trunk(members, _MARK_WIDTH, _MARK_DEPTH)
         self.phone_mark = _Linear(members, _MARK_WIDTH, 1, 0.1)
         self.summary = _Linear(members, 2 * _MARK_WIDTH, _MARK_WIDTH)
         self.word_mark = _Linear(members, _MARK_WIDTH, 1, 0.1)
@@ -98,8 +100,12 @@ class HeadNetwork(nn.Module):
         inputs = torch.cat([standard, identity], dim=2)[None]
         states = (pooled - self.pooled_mean) * self.pooled_scale
         if self.training:
-            states = states * (torch.rand(len(states), 1, states.shape[2]) > 0.4) / 0.6
-            states = states * (torch.rand(*states.shape[:2], 1) > 0.15)
+            states = (
+                states
+                * (torch.rand(len(states), 1, states.shape[2]) > _STATE_DROPOUT)
+                / (1 - _STATE_DROPOUT)
+            )
+            states = states * (torch.rand(*states.shape[:2], 1) > _PHONE_DROPOUT)
 
         x = functional.gelu(self.mark_input(inputs) + self.mark_states(states[None]))
         x = self.mark_trunk(x, views)
