@@ -47,6 +47,8 @@ class Voice:
     def _spell(self, word: Pronunciation) -> str:
         symbols = [self._phones.ipa[phone] for phone in word.phones]
         return "".join(
-            _MARKS[stress] + _LONG.get(symbol, symbol) if stress in _MARKS else symbol
+            _MARKS[stress] + _LONG.get(symbol, symbol)
+            if stress in _MARKS
+            else symbol.replace("ɝ", "ɚ")
             for symbol, stress in zip(symbols, word.stress, strict=True)
         )

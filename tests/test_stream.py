@@ -33,7 +33,7 @@ def test_a_file_gives_the_result_of_a_stream(features):
     engine = Engine.load(features=features)
     *events, last = engine.events(EXAMPLE, SAID.replace("nice", "rough"))
     assert engine.score(EXAMPLE, SAID.replace("nice", "rough")) == last.result
-    assert min(last.result.words, key=lambda word: word.score).text == "rough"
+    assert max(last.result.words, key=lambda word: word.p_error).text == "rough"
     latest = {event.word.index: event for event in events if event.type == "word"}
     assert [latest[index].word for index in range(9)] == last.result.words
     assert all(event.final for event in latest.values())

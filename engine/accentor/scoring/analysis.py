@@ -105,7 +105,9 @@ class Analyser:
         first_frames = np.where(
             ends > starts, frames.numbers.take(starts, mode="clip"), after_frames
         )
-        bounds = np.stack([first_frames, after_frames], axis=1)
+        # Each word is searched apart, so only the tracker's edges keep neighbours from overlapping.
+        edges = window.in_stream(stretch.start, stretch.end)
+        bounds = np.stack([first_frames, after_frames], axis=1).clip(*edges)
         return PartAnalysis(
             word,
             pronunciation,

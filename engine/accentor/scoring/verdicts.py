@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
+import numpy as np
+
 from accentor.arrays import Floats
 from accentor.audio.grid import FRAME_SECONDS, frame_to_seconds
 from accentor.lattice import arcs as a
@@ -15,6 +17,7 @@ from accentor.lexicon.teaching import TaughtLanguage
 from accentor.lexicon.tokens import Token
 from accentor.scoring import head as h
 from accentor.scoring.analysis import Analysis, PartAnalysis
+from accentor.scoring.evidence import MEAN_POSTERIOR, WORD_ERROR
 from accentor.scoring.head import Calibration
 from accentor.scoring.stress import judge_stress
 from accentor_protos.errors import AccentorError
@@ -23,6 +26,8 @@ from accentor_protos.results import Phone, Syllable, Word
 _GUESS_CEILING = 0.2  # of `p_error`, where the right pronunciation is itself a guess
 # (from, to, cap): as `p_error` rises from one to the other, the highest score falls to the cap.
 _WORD_CAP, _PHONE_CAP = (0.3, 0.97, 62.0), (0.0, 0.9, 45.0)
+_PLAIN_ERROR = 0.75  # the least `p_error` of a word that is plainly another
+_PLAIN_ODDS, _ABSENT = 15.0, -6.0  # the lattice's log odds; a phone's mean log-posterior
 _NEARLY_WORST = 0.6  # in a wrong word, phones this close to the worst are wrong too
 _ON_PATH_BONUS = 3.0
 _UNEXPECTED_PAUSE, _MISSING_PAUSE = 0.6, 0.05  # seconds
@@ -106,8 +111,8 @@ class Judge:
         p_accent, p_lexical, p_other, p_rules = self._split(p_error, parts[worst])
         word = Word(
             index=analysis.token, text=token.text, span=token.span,
-            start=frame_to_seconds(min(int(parts[0].bounds[0, 0]), analysis.start + 2)),
-            end=frame_to_seconds(max(int(parts[-1].bounds[-1, 1]), analysis.end - 2)),
+            start=frame_to_seconds(analysis.start),
+            end=frame_to_seconds(analysis.end),
             score=round(score, 1),
             status="mispronounced" if p_error >= self._threshold else "ok",
             p_error=round(p_accent + p_lexical + p_other, 4),
@@ -134,6 +139,8 @@ class Judge:
     def _part(self, part: PartAnalysis, marks: Floats) -> _Judged:
         rows = marks.tolist()
         p_error = self._calibration.probability(rows[0][h.WORD_WRONG])
+        if _plainly_another_word(part):
+            p_error = max(p_error, _PLAIN_ERROR)
         if part.word.source == "guessed":
             p_error = min(p_error, _GUESS_CEILING, 0.9 * self._threshold)
         slips = part.slips.tolist()
@@ -216,6 +223,15 @@ class Judge:
         if written == "none" and seconds >= _UNEXPECTED_PAUSE:
             return "unexpected"
         return "missing" if written == "sentence" and seconds < _MISSING_PAUSE else None
+
+
+def _plainly_another_word(part: PartAnalysis) -> bool:
+    """The head learnt from errors of one phone, and can miss several in a clear voice."""
+    if part.features[0, WORD_ERROR] < _PLAIN_ODDS:
+        return False
+    return (
+        int(np.count_nonzero(part.slips[:, 2] * (part.features[:, MEAN_POSTERIOR] < _ABSENT))) > 1
+    )
 
 
 def _cap(p_error: float, cap: tuple[float, float, float]) -> float:
