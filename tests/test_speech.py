@@ -170,7 +170,7 @@ def sounds():
     yield coloured_noise(len(seconds), 1, rng)
 
 
-@pytest.mark.parametrize("sound", sounds(), ids=["music", "laughter", "noise"])
+@pytest.mark.parametrize("sound", list(sounds()), ids=["music", "laughter", "noise"])
 def test_other_sounds_never_pass(engine, sound):
     scores = assess(engine, sound, SAID).scores
     assert scores is None or max(scores.total, scores.completeness) < 30
