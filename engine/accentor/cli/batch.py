@@ -29,15 +29,12 @@ def batch(
     ] = False,
 ) -> None:
     """Score every recording in a manifest. After an interruption, run it again to resume."""
-    from accentor.cores import keep_blas_to_one_thread, usable_cores
-
-    keep_blas_to_one_thread()
-
     from rich.console import Console
     from rich.progress import MofNCompleteColumn, Progress
 
     from accentor.batch import run_batch
     from accentor.batch.rows import Scorer
+    from accentor.cores import usable_cores
 
     scorer = Scorer(
         pack=pack,

@@ -42,9 +42,8 @@ class LivePass:
             if not self._has_left(attempt, previous, reading):
                 break
             announced.append(listener.analyse(attempt, previous))
-            self._recent = [each for each in self._recent[-3:] if each is not earlier] + announced[
-                -1:
-            ]
+            kept = [each for each in self._recent[-3:] if each is not earlier]
+            self._recent = [*kept, announced[-1]]
         latest = self._recent[-1].attempt.start if self._recent else 0
         listener.settle(max(latest, listener.window.end - _MEMORY))
         return LiveUpdate(announced, reading)

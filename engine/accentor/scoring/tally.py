@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
+from accentor.scoring.ramp import ramp
 from accentor.scoring.verdicts import Verdict
 from accentor_protos.results import Scores
 
@@ -56,7 +57,7 @@ class Tally:
         accuracy, fluency, prosody, total = (mark / self._phones for mark in self._marks)
         # A short text matches, or fails to, by one phone's chance; the words' scores tell that.
         matched = (self._matched + 2) / (self._phones + 2)
-        recognised, ceiling = _ramp(matched, _RECOGNISED, (0, 1)), _ramp(matched, *_CEILING)
+        recognised, ceiling = ramp(matched, _RECOGNISED, (0, 1)), ramp(matched, *_CEILING)
         said, capped = self._said / self._words, self._capped / self._said
         accuracy, total = (min(max(each - capped, 0), ceiling) for each in (accuracy, total))
         return Scores(
@@ -66,8 +67,3 @@ class Tally:
             completeness=round(100 * recognised * said, 1),
             total=round(total * said, 1),
         )
-
-
-def _ramp(x: float, between: tuple[float, float], values: tuple[float, float]) -> float:
-    share = min(max((x - between[0]) / (between[1] - between[0]), 0), 1)
-    return values[0] + share * (values[1] - values[0])

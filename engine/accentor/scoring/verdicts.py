@@ -19,13 +19,15 @@ from accentor.scoring import head as h
 from accentor.scoring.analysis import Analysis, PartAnalysis
 from accentor.scoring.evidence import MEAN_POSTERIOR, WORD_ERROR
 from accentor.scoring.head import Calibration
+from accentor.scoring.ramp import ramp
 from accentor.scoring.stress import judge_stress
 from accentor_protos.errors import AccentorError
 from accentor_protos.results import Phone, Syllable, Word
 
 _GUESS_CEILING = 0.2  # of `p_error`, where the right pronunciation is itself a guess
-# (from, to, cap): as `p_error` rises from one to the other, the highest score falls to the cap.
-_WORD_CAP, _PHONE_CAP = (0.3, 0.97, 62.0), (0.0, 0.9, 45.0)
+# As `p_error` rises through the first pair, the highest score falls through the second.
+_WORD_CAP = (0.3, 0.97), (100.0, 62.0)
+_PHONE_CAP = (0.0, 0.9), (100.0, 45.0)
 _PLAIN_ERROR = 0.75  # the least `p_error` of a word that is plainly another
 _PLAIN_ODDS, _ABSENT = 15.0, -6.0  # the lattice's log odds; a phone's mean log-posterior
 _NEARLY_WORST = 0.6  # in a wrong word, phones this close to the worst are wrong too
@@ -104,7 +106,7 @@ class Judge:
         judged = [self._part(*pair) for pair in zip(parts, marks, strict=True)]
         worst = max(range(len(parts)), key=lambda index: judged[index].p_error)
         p_error, mark = judged[worst].p_error, min(each.mark for each in judged)
-        score = min(mark, _cap(p_error, _WORD_CAP))
+        score = min(mark, ramp(p_error, *_WORD_CAP))
         phones = [phone for each in judged for phone in each.phones]
         if any(phone.error for phone in phones):
             self._coach(token, parts, phones)
@@ -155,7 +157,7 @@ class Judge:
             score = 100 * rows[slot][h.PHONE_MARK]
             outcome: _Outcome = [expected], expected, None
             if blame[slot] >= wrong_from:
-                score = min(score, _cap(p_error, _PHONE_CAP))
+                score = min(score, ramp(p_error, *_PHONE_CAP))
                 outcome = self._slip(part, slot, *slips[slot][:2])
             said, own, error = outcome
             heard += said
@@ -232,8 +234,3 @@ def _plainly_another_word(part: PartAnalysis) -> bool:
     return (
         int(np.count_nonzero(part.slips[:, 2] * (part.features[:, MEAN_POSTERIOR] < _ABSENT))) > 1
     )
-
-
-def _cap(p_error: float, cap: tuple[float, float, float]) -> float:
-    low, high, lowest = cap
-    return 100 - (100 - lowest) * min(max((p_error - low) / (high - low), 0), 1)
