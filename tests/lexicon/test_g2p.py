@@ -86,7 +86,7 @@ def test_a_wide_beam_agrees_with_enumeration(english):
 
         free, identity = np.zeros_like(letters), np.arange(len(english.phones))
         rows = search(model.graphones, model.fluent, letters, free, free, identity, 5000, 10_000)
-        found = {tuple(phones[:length]): p for phones, length, p in zip(*rows, strict=True)}
+        found = {tuple(phones[:length]): p for phones, length, p, _ in zip(*rows, strict=True)}
         total = sum(expected.values())
         assert found == pytest.approx({phones: p / total for phones, p in expected.items()})
 

@@ -1,6 +1,7 @@
 """A pack's pronouncing dictionary, searched where it lies as sorted text."""
 
 import gzip
+from bisect import bisect_right
 from collections.abc import Iterator, Mapping, Sequence
 from io import BytesIO
 from pathlib import Path
@@ -10,45 +11,44 @@ from accentor.lexicon.phones import PhoneSet, Pronunciation
 Entries = Mapping[str, Sequence[Pronunciation]]
 """Pronunciations by folded spelling, the usual one first."""
 
+_PAGE_BYTES = 2048
+
 
 class Dictionary:
     """Lines of `spelling<TAB>phones<TAB>phones…`, in the byte order of the spellings.
 
-    Bisecting the bytes takes microseconds a word, where parsing every line into objects would
-    take a second and a hundred megabytes.
+    Finding a page and searching it takes microseconds a word, where parsing every line into
+    objects would take a second and a hundred megabytes.
     """
 
     def __init__(self, lines: bytes, phones: PhoneSet, amended: Entries | None = None) -> None:
         self._lines = lines
         self._phones = phones
-        self._amended = amended or {}
+        self._amended = dict(amended or {})
+        cuts = range(0, len(lines), _PAGE_BYTES)
+        self._pages = [*(lines.rfind(b"\n", 0, cut) + 1 for cut in cuts), len(lines)]
+        self._headwords = [lines[page : lines.index(b"\t", page)] for page in self._pages[:-1]]
 
     @classmethod
     def load(cls, path: Path, phones: PhoneSet, added: Entries, replaced: Entries) -> "Dictionary":
         """`added` goes after a word's own pronunciations; `replaced` takes their place."""
         lines = gzip.decompress(path.read_bytes())
-        base = cls(lines, phones, replaced)
-        extended = {
-            spelling: tuple(dict.fromkeys([*base.lookup(spelling), *more]))
-            for spelling, more in added.items()
-        }
-        return cls(lines, phones, {**replaced, **extended})
+        dictionary = cls(lines, phones, replaced)
+        for spelling, more in added.items():
+            known = dictionary.lookup(spelling)
+            dictionary._amended[spelling] = tuple(dict.fromkeys([*known, *more]))
+        return dictionary
 
     def lookup(self, spelling: str) -> tuple[Pronunciation, ...]:
         if spelling in self._amended:
             return tuple(self._amended[spelling])
-        wanted, lines = spelling.encode(errors="replace"), self._lines
-        low, high = 0, len(lines)
-        while low < high:
-            start = lines.rfind(b"\n", 0, (low + high) // 2) + 1
-            tab = lines.index(b"\t", start)
-            end = lines.index(b"\n", tab)
-            found = lines[start:tab]
-            if found == wanted:
-                fields = lines[tab + 1 : end].decode().split("\t")
-                return tuple(self._phones.parse(field.split()) for field in fields)
-            low, high = (end + 1, high) if found < wanted else (low, start)
-        return ()
+        wanted = spelling.encode(errors="replace")
+        page = bisect_right(self._headwords, wanted)
+        if not page or b"\t" in wanted:
+            return ()
+        lines = b"\n" + self._lines[self._pages[page - 1] : self._pages[page]]
+        line = lines.partition(b"\n%b\t" % wanted)[2].partition(b"\n")[0].decode()
+        return tuple([self._phones.parse(field.split()) for field in line.split("\t") if field])
 
     def spellings(self) -> Iterator[str]:
         for line in BytesIO(self._lines):

@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from accentor.arrays import Ints
-from accentor.lexicon.graphones import NO_PHONE, Graphones, NGram, align, search
+from accentor.arrays import Floats, Ints
+from accentor.lexicon.graphones import NO_PHONE, Graphones, NGram, align, fingerprint, search
 from accentor.lexicon.phones import UNKNOWN_STRESS, UNSTRESSED, PhoneSet, Pronunciation
 from accentor.lexicon.spelling import without_accents
 
@@ -22,8 +22,8 @@ _NAIVE_WIDTH, _NAIVE_MARGIN = 16, 120
 _SOUNDED_LETTER_CHANGE_COST = 30
 _USUAL_SPELLING_COST = 60
 
-_Guesses = list[tuple[list[int], float]]
-"""Phones and their probability, likeliest first."""
+_Guesses = tuple[Ints, Ints, Floats, Ints]
+"""What `search` returns."""
 
 
 @dataclass(frozen=True)
@@ -60,7 +60,6 @@ class G2P:
 
     def __init__(self, model: G2PModel, phones: PhoneSet) -> None:
         self._model = model
-        self._phones = phones
         self._letters = {letter: i for i, letter in enumerate(model.alphabet, 1)}
         self._full_form = np.array(phones.full_form)
         full_vowels = phones.vowels - phones.having(["reduced"])
@@ -77,8 +76,9 @@ class G2P:
 
     def guess(self, spelling: str, count: int) -> list[tuple[Pronunciation, float]]:
         """Up to `count` pronunciations and their log probabilities, likeliest first."""
-        guesses = self._fluent_guesses(self._encode(spelling)[0])[:count]
-        return [(self._pronunciation(phones), math.log(p)) for phones, p in guesses]
+        guesses = self._fluent_guesses(self._encode(spelling)[0])
+        likeliest = enumerate(guesses[2][:count].tolist())
+        return [(self._pronunciation(guesses, row), math.log(p)) for row, p in likeliest]
 
     def misreadings(
         self, spelling: str, right: Sequence[Pronunciation]
@@ -92,26 +92,28 @@ class G2P:
         if not len(letters):
             return []
         sizes, path = align(self._model.graphones, letters, np.array(right[0].phones))
-        change_cost = np.where(sizes > 0, _SOUNDED_LETTER_CHANGE_COST, 0)
+        change_cost = (sizes > 0) * _SOUNDED_LETTER_CHANGE_COST
         fluent = self._fluent_guesses(letters)
         naive = self._search(
             self._model.naive, letters, path, change_cost, _NAIVE_WIDTH, _NAIVE_MARGIN
         )
-        key = self._phones.without_stress
-        taken = {key(pronunciation.phones) for pronunciation in right}
-        probability: dict[tuple[int, ...], float] = {}
-        wrong: list[list[tuple[tuple[int, ...], list[int]]]] = [[], []]
+        taken = {fingerprint(np.array(each.phones), self._full_form) for each in right}
+        probability: dict[int, float] = {}
+        wrong: list[list[tuple[int, _Guesses, int]]] = [[], []]
         for guesses, ranked in zip((fluent, naive), wrong, strict=True):
-            for phones, p in guesses:
-                if (sound := key(phones)) not in taken:
+            rows = zip(guesses[2].tolist(), guesses[3].tolist(), strict=True)
+            for row, (p, sound) in enumerate(rows):
+                if sound not in taken:
                     probability[sound] = probability.get(sound, 0.0) + p / 2
-                    ranked.append((sound, phones))
-        chosen: dict[tuple[int, ...], list[int]] = {}
-        for sound, phones in [*wrong[0][:_FROM_FLUENT], *wrong[1], *wrong[0][_FROM_FLUENT:]]:
-            if len(chosen) < CANDIDATES:
-                chosen.setdefault(sound, phones)
+                    ranked.append((sound, guesses, row))
+        chosen: dict[int, Pronunciation] = {}
+        for sound, guesses, row in wrong[0][:_FROM_FLUENT] + wrong[1] + wrong[0][_FROM_FLUENT:]:
+            if sound not in chosen:
+                chosen[sound] = self._pronunciation(guesses, row)
+            if len(chosen) == CANDIDATES:
+                break
         return [
-            (self._pronunciation(chosen[sound]), math.log(probability[sound]))
+            (chosen[sound], math.log(probability[sound]))
             for sound in sorted(chosen, key=probability.__getitem__, reverse=True)
         ]
 
@@ -161,17 +163,15 @@ class G2P:
         return np.array([code for code in codes if code], np.int64), places
 
     def _fluent_guesses(self, letters: Ints) -> _Guesses:
-        free = np.zeros_like(letters)
+        free = np.zeros(len(letters), np.int64)
         return self._search(self._model.fluent, letters, free, free, _FLUENT_WIDTH, _FLUENT_MARGIN)
 
     def _search(
         self, model: NGram, letters: Ints, expected: Ints, change: Ints, width: int, margin: int
     ) -> _Guesses:
-        phones, lengths, probabilities = search(
-            self._model.graphones, model, letters, expected, change, self._full_form, width, margin
-        )
-        rows = zip(phones.tolist(), lengths.tolist(), probabilities.tolist(), strict=True)
-        return [(row[:length], p) for row, length, p in rows]
+        graphones = self._model.graphones
+        return search(graphones, model, letters, expected, change, self._full_form, width, margin)
 
-    def _pronunciation(self, phones: list[int]) -> Pronunciation:
-        return Pronunciation(tuple(phones), tuple([self._stress[phone] for phone in phones]))
+    def _pronunciation(self, guesses: _Guesses, row: int) -> Pronunciation:
+        phones = guesses[0][row].tolist()[: guesses[1][row]]
+        return Pronunciation(tuple(phones), tuple(map(self._stress.__getitem__, phones)))

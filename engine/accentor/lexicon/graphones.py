@@ -17,6 +17,7 @@ ANY_GRAPHONE = -1
 COST_UNIT = 0.1
 """Stored costs are whole multiples of this, in nats."""
 _ROOT = 0
+_OFFER_BITS = 32
 _UNSEEN_COST = 200
 """In `COST_UNIT`s, for each phone that a letter was never seen to spell."""
 
@@ -82,16 +83,13 @@ def align(graphones: Graphones, letters: Ints, phones: Ints) -> tuple[Ints, Ints
     return sizes, path
 
 
-@njit(cache=True, nogil=True, inline="always")
-def _first_arc_from(model: NGram, state: int, graphone: int) -> int:
-    low, high = model.first_arc[state], model.first_arc[state + 1]
-    while low < high:
-        middle = (low + high) >> 1
-        if model.arc_graphone[middle] < graphone:
-            low = middle + 1
-        else:
-            high = middle
-    return low
+@njit(cache=True, nogil=True)
+def fingerprint(phones: Ints, full_form: Ints) -> int:
+    """A hash shared by pronunciations whose phones have the same `full_form`."""
+    hashed = 0
+    for phone in phones:
+        hashed = (hashed * 1_000_003 + full_form[phone] + 1) & 0x7FF_FFFF_FFFF
+    return hashed
 
 
 @njit(cache=True, nogil=True)
@@ -104,84 +102,94 @@ def search(
     full_form: Ints,
     width: int,
     margin: int,
-) -> tuple[Ints, Ints, Floats]:
+) -> tuple[Ints, Ints, Floats, Ints]:
     """Beam search for a word's likeliest pronunciations, from its last letter to its first.
 
     A letter `i` pays `change_cost[i]` for any graphone but `expected[i]`. The beam holds `width`
-    paths within `margin` of the best; all three costs are in `COST_UNIT`s. Paths whose phones
-    have the same `full_form` count as one pronunciation.
+    paths within `margin` of the best; all three costs are in `COST_UNIT`s. Paths with one
+    `fingerprint` count as one pronunciation.
 
-    Returns phones (n, 2 × letters), their counts (n,) and probabilities (n,), likeliest first.
+    Returns phones (n, 2 × letters), and their counts, probabilities and fingerprints (n,),
+    likeliest first.
     """
+    first_arc, backoff_state, backoff_cost, arc_graphone, arc_cost, arc_target = model
+    first, spelt, _ = graphones
     steps = len(letters) + 1
     parent = np.empty((steps, width), np.int64)
     taken = np.empty((steps, width), np.int64)
-    cost = np.zeros((steps + 1, width), np.int64)
-    state = np.empty((steps + 1, width), np.int64)
-    sound = np.zeros((steps + 1, width), np.int64)  # a hash of the phones so far
-    seen_by = np.full(len(graphones.cost), -1)
-    state[0, 0] = model.arc_target[BOUNDARY]
+    cost = np.zeros(width, np.int64)
+    state = np.empty(width, np.int64)
+    # An offer extends a path by an arc. Its cost and number share one integer, which is all that
+    # moves when the beam is kept in order.
+    beam = np.empty(width, np.int64)
+    offers = np.empty((width * len(spelt), 2), np.int32)
+    seen_by = np.full(len(spelt), -1)
+    state[0] = arc_target[BOUNDARY]
     alive = 1
     for step in range(steps):
-        place, now = steps - 2 - step, step + 1
-        letter = letters[place] if place >= 0 else BOUNDARY
-        low, high = graphones.first[letter], graphones.first[letter + 1]
-        count, cutoff = 0, 1 << 30
+        place = steps - 2 - step
+        letter, usual, change = BOUNDARY, ANY_GRAPHONE, 0
+        if place >= 0:
+            letter, usual, change = letters[place], expected[place], change_cost[place]
+        low, high = first[letter], first[letter + 1]
+        count, offered, cutoff = 0, 0, 1 << 30
         for path in range(alive):
-            at, so_far, visit = state[step, path], cost[step, path], step * width + path
+            at, so_far, visit = state[path], cost[path], step * width + path
             while so_far < cutoff:
-                arc = _first_arc_from(model, at, low) - 1
-                while arc + 1 < model.first_arc[at + 1] and model.arc_graphone[arc + 1] < high:
-                    arc += 1
-                    graphone = model.arc_graphone[arc]
-                    if seen_by[graphone] == visit:  # a longer history has priced it
-                        continue
+                start, end = first_arc[at], first_arc[at + 1]
+                above = end
+                while start < above:
+                    middle = (start + above) >> 1
+                    if arc_graphone[middle] < low:
+                        start = middle + 1
+                    else:
+                        above = middle
+                for arc in range(start, end):
+                    graphone = arc_graphone[arc]
+                    if graphone >= high:
+                        break
+                    priced = seen_by[graphone] == visit  # by a longer history
                     seen_by[graphone] = visit
-                    total = so_far + model.arc_cost[arc]
-                    if place >= 0 and graphone != expected[place]:
-                        total += change_cost[place]
-                    if total >= cutoff:
+                    total = so_far + arc_cost[arc] + (graphone != usual) * change
+                    if total >= cutoff or priced:
                         continue
-                    hashed = sound[step, path]
-                    for side in (1, 0):
-                        if graphones.phones[graphone, side] != NO_PHONE:
-                            phone = full_form[graphones.phones[graphone, side]]
-                            hashed = (hashed * 1_000_003 + phone + 1) & 0x7FF_FFFF_FFFF
-                    slot = min(count, width - 1)
-                    count = slot + 1
-                    while slot > 0 and cost[now, slot - 1] > total:
-                        cost[now, slot] = cost[now, slot - 1]
-                        state[now, slot] = state[now, slot - 1]
-                        sound[now, slot] = sound[now, slot - 1]
-                        parent[step, slot] = parent[step, slot - 1]
-                        taken[step, slot] = taken[step, slot - 1]
+                    offers[offered, 0], offers[offered, 1] = path, arc
+                    ranked, slot = total << _OFFER_BITS | offered, min(count, width - 1)
+                    count, offered = slot + 1, offered + 1
+                    while slot > 0 and beam[slot - 1] > ranked:
+                        beam[slot] = beam[slot - 1]
                         slot -= 1
-                    cost[now, slot], state[now, slot] = total, model.arc_target[arc]
-                    sound[now, slot], parent[step, slot], taken[step, slot] = hashed, path, graphone
-                    cutoff = cost[now, 0] + margin
+                    beam[slot] = ranked
+                    cutoff = (beam[0] >> _OFFER_BITS) + margin
                     if count == width:
-                        cutoff = min(cutoff, cost[now, width - 1])
+                        cutoff = min(cutoff, beam[width - 1] >> _OFFER_BITS)
                 if at == _ROOT:
                     break
-                so_far += model.backoff_cost[at]
-                at = model.backoff_state[at]
+                so_far += backoff_cost[at]
+                at = backoff_state[at]
         alive = count
+        for slot in range(alive):
+            offer = beam[slot] & ((1 << _OFFER_BITS) - 1)
+            parent[step, slot], arc = offers[offer, 0], offers[offer, 1]
+            taken[step, slot], state[slot] = arc_graphone[arc], arc_target[arc]
+            cost[slot] = beam[slot] >> _OFFER_BITS
 
     phones = np.empty((alive, 2 * len(letters)), np.int64)
     lengths = np.zeros(alive, np.int64)
+    sounds = np.empty(alive, np.int64)
     mass = np.zeros(alive)
     for path in range(alive):
-        twin = 0
-        while sound[steps, twin] != sound[steps, path]:
-            twin += 1
-        mass[twin] += np.exp(COST_UNIT * (cost[steps, 0] - cost[steps, path]))
         slot = path
         for step in range(steps - 1, -1, -1):
-            for side in (0, 1):
-                if graphones.phones[taken[step, slot], side] != NO_PHONE:
-                    phones[path, lengths[path]] = graphones.phones[taken[step, slot], side]
+            for side in range(2):
+                if spelt[taken[step, slot], side] != NO_PHONE:
+                    phones[path, lengths[path]] = spelt[taken[step, slot], side]
                     lengths[path] += 1
             slot = parent[step, slot]
-    mass[lengths == 0] = 0
+        sounds[path], twin = fingerprint(phones[path, : lengths[path]], full_form), 0
+        while sounds[twin] != sounds[path]:
+            twin += 1
+        if lengths[path]:
+            mass[twin] += np.exp(COST_UNIT * (cost[0] - cost[path]))
     order = np.argsort(-mass, kind="mergesort")[: np.count_nonzero(mass)]
-    return phones[order], lengths[order], mass[order] / mass.sum()
+    return phones[order], lengths[order], mass[order] / mass.sum(), sounds[order]

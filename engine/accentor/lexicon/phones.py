@@ -9,6 +9,7 @@ from typing import NamedTuple
 from accentor_protos.errors import AccentorError
 
 UNSTRESSED, PRIMARY, SECONDARY, UNKNOWN_STRESS = 0, 1, 2, 3
+_DIGITS = "", "0", "1", "2"
 
 
 class Pronunciation(NamedTuple):
@@ -40,6 +41,13 @@ class PhoneSet:
             for i, entry in enumerate(entries)
         )
         """For each phone, itself, or the vowel that it is when stressed (ə gives ʌ)."""
+        self._symbols: dict[str, tuple[int, int]] = {}
+        for symbol in (name + digit for name in (*self.ipa, *self.arpabet) for digit in _DIGITS):
+            name = symbol.rstrip("012")
+            phone = self.index.get(name, self.arpabet.get(symbol, self.arpabet.get(name)))
+            if phone is not None:
+                stress = int(symbol[-1]) if name != symbol else UNKNOWN_STRESS
+                self._symbols[symbol] = phone, stress if phone in self.vowels else UNSTRESSED
 
     @classmethod
     def load(cls, path: Path) -> "PhoneSet":
@@ -73,16 +81,11 @@ class PhoneSet:
 
     def parse(self, symbols: Sequence[str]) -> Pronunciation:
         """Read phones given in ARPAbet or IPA."""
-        phones, stress = [], []
-        for symbol in symbols:
-            name = symbol.rstrip("012")
-            phone = self.index.get(name, self.arpabet.get(symbol, self.arpabet.get(name)))
-            if phone is None:
-                raise AccentorError("bad_text", f"{symbol!r} is not a phone of this pack")
-            phones.append(phone)
-            unmarked = UNKNOWN_STRESS if phone in self.vowels else UNSTRESSED
-            stress.append(int(symbol[-1]) if name != symbol and phone in self.vowels else unmarked)
-        return Pronunciation(tuple(phones), tuple(stress))
+        try:
+            read = [self._symbols[symbol] for symbol in symbols]
+        except KeyError as error:
+            raise AccentorError("bad_text", f"{error} is not a phone of this pack") from None
+        return Pronunciation(*zip(*read, strict=True)) if read else Pronunciation((), ())
 
     def format(self, pronunciation: Pronunciation) -> str:
         """IPA with stress digits, which `parse` reads back once split at the spaces."""
@@ -94,4 +97,4 @@ class PhoneSet:
 
     def without_stress(self, phones: Iterable[int]) -> tuple[int, ...]:
         """A key shared by pronunciations that differ only in stress."""
-        return tuple(self.full_form[phone] for phone in phones)
+        return tuple(map(self.full_form.__getitem__, phones))

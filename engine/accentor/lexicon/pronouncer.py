@@ -9,7 +9,7 @@ from accentor.lexicon.guesser import Guesser
 from accentor.lexicon.phones import Pronunciation
 from accentor.lexicon.spelling import lower
 from accentor.lexicon.templates import Templates, concatenations
-from accentor.lexicon.tokens import SpokenWord
+from accentor.lexicon.tokens import Source, SpokenWord
 
 Reading = tuple[SpokenWord, ...]
 
@@ -31,20 +31,26 @@ class Pronouncer:
     def lookup(self, spelling: str) -> Sequence[Pronunciation]:
         if spelling in self.given:
             return self.given[spelling]
-        found = self.dictionary.lookup(spelling)
-        if self.accent is None:
-            return found
-        return self.accent.widen(spelling, [*found, *self.accent.own_words(spelling)])
+        return self._widened(spelling, self.dictionary.lookup(spelling))
 
     def spelling(self, typed: str) -> str:
         """In lower case. In a dictionary that has the word with ı, as Turkish does, I is that."""
-        dotless = lower(typed.replace("I", "ı"))
-        return dotless if "I" in typed and self.lookup(dotless) else lower(typed)
+        if "I" in typed and self.lookup(dotless := lower(typed.replace("I", "ı"))):
+            return dotless
+        return lower(typed)
 
     def word(self, spelling: str) -> SpokenWord:
-        if spelling not in self._words:
-            self._words[spelling] = self._find(spelling)
+        if spelling not in self._words and not self.knows(spelling):
+            guesses = self._widened(spelling, self.guesser.guess(spelling, self.lookup))
+            self._words[spelling] = SpokenWord(spelling, guesses, "guessed")
         return self._words[spelling]
+
+    def knows(self, spelling: str) -> bool:
+        """Whether the word needs no guess. If so, `word` will not look it up again."""
+        if spelling not in self._words and (found := self.lookup(spelling)):
+            source: Source = "given" if spelling in self.given else "lexicon"
+            self._words[spelling] = SpokenWord(spelling, tuple(found), source)
+        return spelling in self._words and self._words[spelling].source != "guessed"
 
     def readings(self, typed: str, *, capitals_stand_out: bool) -> list[Reading]:
         """A run of letters as a word and, where its case suggests so, as letters or as parts."""
@@ -94,22 +100,15 @@ class Pronouncer:
             reading.append(SpokenWord("", tuple(right), "guessed" if guessed else "lexicon"))
         return tuple(reading)
 
-    def _find(self, spelling: str) -> SpokenWord:
-        if found := self.lookup(spelling):
-            source_is_caller = spelling in self.given
-            return SpokenWord(spelling, tuple(found), "given" if source_is_caller else "lexicon")
-        guesses = self.guesser.guess(spelling, self.lookup)
-        if self.accent is not None:
-            guesses = self.accent.widen(spelling, guesses)
-        return SpokenWord(spelling, guesses, "guessed")
+    def _widened(self, spelling: str, usual: Sequence[Pronunciation]) -> tuple[Pronunciation, ...]:
+        if self.accent is None:
+            return tuple(usual)
+        return self.accent.widen(spelling, [*usual, *self.accent.own_words(spelling)])
 
     def _template_word(self, name: str) -> SpokenWord:
         if name not in self.template_words:
             return self.word(name)
-        right = tuple(self.template_words[name])
-        if self.accent is not None:
-            right = self.accent.widen(name, [*right, *self.accent.own_words(name)])
-        return SpokenWord("", right, "lexicon")
+        return SpokenWord("", self._widened(name, self.template_words[name]), "lexicon")
 
     def _spelt_out(self, spelling: str) -> list[Reading]:
         return [self.say(words) for words in self.templates.read("letters", spelling)]

@@ -3,8 +3,8 @@
 import re
 import unicodedata
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
+from typing import NamedTuple
 
 from msgspec import structs
 
@@ -26,8 +26,7 @@ _SENTENCE_BREAK = re.compile(r"[.!?。।؟]|\n[ \t\r]*\n|\u2029")
 _CLAUSE_BREAK = re.compile(r"[,;:()\[\]–—、،•]|--|\s-")
 
 
-@dataclass(frozen=True)
-class Piece:
+class Piece(NamedTuple):
     """A stretch of the text that is said aloud."""
 
     start: int
@@ -49,14 +48,13 @@ class Patterns:
         ]
 
     @cached_property
-    def _any(self) -> re.Pattern[str]:
+    def any(self) -> re.Pattern[str]:
+        """One quick test, which nearly every word fails."""
         return re.compile("|".join(f"(?:{pattern.match})" for pattern in self._patterns))
 
     def matches(
         self, text: str, start: int, end: int
     ) -> Iterator[tuple[TextPattern, re.Match[str]]]:
-        if not self._any.match(text, start, end):  # as for nearly every word
-            return
         before = text[max(0, start - _CONTEXT_CHARACTERS) : start]
         for pattern in self._patterns:
             match = re.compile(pattern.match).match(text, start, end)
@@ -81,14 +79,15 @@ class Tokenizer:
             if word is not None and word.end == piece.start:
                 self._check_length(word.start, piece.end)
                 readings = concatenations([word.readings, piece.readings])
-                word = replace(piece, start=word.start, readings=readings)
+                word = piece._replace(start=word.start, readings=readings)
             else:
                 yield from _if_spoken(word)
                 word = piece
         yield from _if_spoken(word)
 
     def break_after(self, word: Piece, next_start: int) -> Break:
-        pause = break_in(self._text[word.end : next_start])
+        gap = self._text[word.end : next_start]
+        pause = "none" if gap == " " else break_in(gap)
         if pause == "none" and self._text[word.end - 1] == ".":
             # An abbreviation's stop may also end the sentence.
             following = self._text[next_start : next_start + 1]
@@ -98,7 +97,11 @@ class Tokenizer:
 
     def _pieces(self, position: int, end: int) -> Iterator[Piece]:
         while position < end:
-            special = self._read_pattern(position, end)
+            patterned = self._patterns.any.match(self._text, position, end)
+            if not patterned and self._text[position] == " ":
+                position += 1
+                continue
+            special = self._read_pattern(position, end) if patterned else None
             begins_word = self._text[position].isalnum()  # a stray accent does not
             word = _WORD.match(self._shape, position, end) if begins_word else None
             extent = special.end if special else word.end() if word else position + 1
@@ -131,7 +134,7 @@ class Tokenizer:
     def _read_word(self, start: int, end: int, limit: int) -> Piece:
         self._check_length(start, end)
         typed, pronouncer = self._text[start:end], self._pronouncer
-        known = pronouncer.lookup(pronouncer.spelling(typed))
+        known = pronouncer.knows(pronouncer.spelling(typed))
         if typed.isdecimal() and not known:
             raise AccentorError(
                 "bad_text", f"this pack cannot read the number {quoted(typed)}; write it in words"
@@ -140,7 +143,11 @@ class Tokenizer:
             rest = self._text[wrapped.start(1) : wrapped.end()].lower()
             if pronouncer.lookup(typed.lower() + rest) and not (known and pronouncer.lookup(rest)):
                 return Piece(start, wrapped.end(), [(pronouncer.word(typed.lower() + rest),)])
-        readings = pronouncer.readings(typed, capitals_stand_out=self._has_lower_case(start, end))
+        if known and typed[1:].islower():  # as nearly every word is
+            readings: list[Reading] = [(pronouncer.word(pronouncer.spelling(typed)),)]
+        else:
+            stand_out = self._has_lower_case(start, end)
+            readings = pronouncer.readings(typed, capitals_stand_out=stand_out)
         # An apostrophe beside a word is a quote, or marks a dropped sound: 'em, goin'.
         if self._text[start - 1 : start] == "'" and pronouncer.lookup(f"'{typed.lower()}"):
             readings.append((pronouncer.word(f"'{typed.lower()}"),))
@@ -179,6 +186,7 @@ def _shape(text: str) -> str:
     return text.translate({ord(c): _shape_of(c) for c in set(text)})
 
 
+@lru_cache(256)
 def _shape_of(character: str) -> str:
     if unicodedata.category(character)[0] in "LM" and character != "º":
         return "a"
@@ -189,9 +197,12 @@ def _if_spoken(word: Piece | None) -> Iterator[Piece]:
     """The word with its distinct readings, unless it has none that makes a sound."""
     if word is None:
         return
+    if len(word.readings) == 1 and word.readings[0]:
+        yield word
+        return
     distinct: dict[tuple[frozenset[tuple[int, ...]], ...], Reading] = {}
     for reading in filter(None, word.readings):
         sound = tuple(frozenset(each.phones for each in w.pronunciations) for w in reading)
         distinct.setdefault(sound, reading)
     if distinct:
-        yield replace(word, readings=list(distinct.values())[:MAX_READINGS])
+        yield word._replace(readings=list(distinct.values())[:MAX_READINGS])

@@ -6,6 +6,7 @@ from typing import Literal
 from accentor.lexicon.phones import Pronunciation
 
 Break = Literal["none", "clause", "sentence"]
+Source = Literal["lexicon", "given", "guessed"]
 
 
 @dataclass(frozen=True)
@@ -16,7 +17,7 @@ class SpokenWord:
     """Lower case, as the G2P takes it; empty if the word has no lexical-error candidates."""
     pronunciations: tuple[Pronunciation, ...]
     """Every right one, the usual one first."""
-    source: Literal["lexicon", "given", "guessed"]
+    source: Source
 
 
 @dataclass(frozen=True)
