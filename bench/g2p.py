@@ -4,6 +4,7 @@ import argparse
 import time
 import zlib
 from collections.abc import Callable, Mapping, Sequence
+from itertools import product
 from pathlib import Path
 
 import accentor
@@ -36,6 +37,23 @@ def word_error_rates(guess: Guess, phones: PhoneSet, words: Entries) -> dict[int
         for count in missed:
             missed[count] += right.isdisjoint(guesses[:count])
     return {count: errors / len(words) for count, errors in missed.items()}
+
+
+def plausible_shares(guess: Guess, phones: PhoneSet, words: Entries) -> tuple[float, float, float]:
+    """The shares of words whose pronunciation is among the guesses, or one vowel from one of
+    them, and the mean number of guesses."""
+    key, among, near, count = phones.without_stress, 0, 0, 0
+    for spelling, pronunciations in words.items():
+        guesses = guess(spelling)
+        differences = [
+            [{a, b} for a, b in zip(key(one.phones), key(other.phones), strict=True) if a != b]
+            for one, other in product(pronunciations, guesses)
+            if len(one.phones) == len(other.phones)
+        ]
+        among += [] in differences
+        near += any(len(d) <= 1 and all(pair <= phones.vowels for pair in d) for d in differences)
+        count += len(guesses)
+    return among / len(words), near / len(words), count / len(words)
 
 
 def read_misreadings(split: str) -> dict[str, list[str]]:
@@ -84,6 +102,8 @@ def main() -> None:
     for name, guess in sources.items():
         rates = word_error_rates(guess, phones, held_out)
         print(f"  {name}:", ", ".join(f"best {n} {rate:.1%}" for n, rate in rates.items()))
+    among, near, count = plausible_shares(sources["with known relatives"], phones, held_out)
+    print(f"among {count:.1f} guesses: {among:.1%}; or one vowel from one: {near:.1%}")
 
     shipped = G2P(G2PModel.load(PACK / "g2p.npz"), phones)
     misreadings = read_misreadings(split)

@@ -3,6 +3,7 @@
 import gzip
 from bisect import bisect_right
 from collections.abc import Iterator, Mapping, Sequence
+from functools import lru_cache
 from io import BytesIO
 from pathlib import Path
 
@@ -12,6 +13,7 @@ Entries = Mapping[str, Sequence[Pronunciation]]
 """Pronunciations by folded spelling, the usual one first."""
 
 _PAGE_BYTES = 2048
+_CACHED_WORDS = 1024
 
 
 class Dictionary:
@@ -28,6 +30,7 @@ class Dictionary:
         cuts = range(0, len(lines), _PAGE_BYTES)
         self._pages = [*(lines.rfind(b"\n", 0, cut) + 1 for cut in cuts), len(lines)]
         self._headwords = [lines[page : lines.index(b"\t", page)] for page in self._pages[:-1]]
+        self._listed = lru_cache(_CACHED_WORDS)(self._search)
 
     @classmethod
     def load(cls, path: Path, phones: PhoneSet, added: Entries, replaced: Entries) -> "Dictionary":
@@ -42,6 +45,9 @@ class Dictionary:
     def lookup(self, spelling: str) -> tuple[Pronunciation, ...]:
         if spelling in self._amended:
             return tuple(self._amended[spelling])
+        return self._listed(spelling)
+
+    def _search(self, spelling: str) -> tuple[Pronunciation, ...]:
         wanted = spelling.encode(errors="replace")
         page = bisect_right(self._headwords, wanted)
         if not page or b"\t" in wanted:

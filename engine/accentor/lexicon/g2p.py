@@ -3,13 +3,14 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import accumulate, pairwise
+from itertools import accumulate, islice, pairwise
+from operator import itemgetter
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from accentor.arrays import Floats, Ints
+from accentor.arrays import Ints
 from accentor.lexicon.graphones import NO_PHONE, Graphones, NGram, align, fingerprint, search
 from accentor.lexicon.phones import UNKNOWN_STRESS, UNSTRESSED, PhoneSet, Pronunciation
 from accentor.lexicon.spelling import without_accents
@@ -22,8 +23,14 @@ _NAIVE_WIDTH, _NAIVE_MARGIN = 16, 120
 _SOUNDED_LETTER_CHANGE_COST = 30
 _USUAL_SPELLING_COST = 60
 
-_Guesses = tuple[Ints, Ints, Floats, Ints]
-"""What `search` returns."""
+
+class _Guesses(NamedTuple):
+    """What `search` returns, likeliest first. Few rows are ever made into pronunciations."""
+
+    phones: Ints
+    lengths: list[int]
+    probabilities: list[float]
+    sounds: list[int]
 
 
 @dataclass(frozen=True)
@@ -74,19 +81,28 @@ class G2P:
         """The é of "café" loses its accent in English; the ö of "öl" keeps it in Swedish."""
         return "".join(c if c in self._letters else without_accents(c) for c in spelling)
 
-    def guess(self, spelling: str, count: int) -> list[tuple[Pronunciation, float]]:
-        """Up to `count` pronunciations and their log probabilities, likeliest first."""
+    def guess(
+        self, spelling: str, count: int, least: float = 0.0
+    ) -> list[tuple[Pronunciation, float]]:
+        """Up to `count` pronunciations and their log probabilities, likeliest first.
+
+        None but the first has a probability under `least`.
+        """
         guesses = self._fluent_guesses(self._encode(spelling)[0])
-        likeliest = enumerate(guesses[2][:count].tolist())
-        return [(self._pronunciation(guesses, row), math.log(p)) for row, p in likeliest]
+        return [
+            (self._pronunciation(guesses, row), math.log(p))
+            for row, p in enumerate(guesses.probabilities[:count])
+            if p >= least or not row
+        ]
 
     def misreadings(
-        self, spelling: str, right: Sequence[Pronunciation]
+        self, spelling: str, right: Sequence[Pronunciation], rivals: Sequence[Pronunciation] = ()
     ) -> list[tuple[Pronunciation, float]]:
         """The ten likeliest readings that are none of `right`, with log probabilities.
 
         The last few come from a naive reader who keeps close to the usual pronunciation but
-        sounds its silent letters. A probability is the mean of the two readers'.
+        sounds its silent letters. A probability is the mean of the two readers'. `rivals`, which
+        are right in other sentences, count as the likeliest.
         """
         letters, _ = self._encode(spelling)
         if not len(letters):
@@ -97,25 +113,24 @@ class G2P:
         naive = self._search(
             self._model.naive, letters, path, change_cost, _NAIVE_WIDTH, _NAIVE_MARGIN
         )
-        taken = {fingerprint(np.array(each.phones), self._full_form) for each in right}
-        probability: dict[int, float] = {}
-        wrong: list[list[tuple[int, _Guesses, int]]] = [[], []]
-        for guesses, ranked in zip((fluent, naive), wrong, strict=True):
-            rows = zip(guesses[2].tolist(), guesses[3].tolist(), strict=True)
-            for row, (p, sound) in enumerate(rows):
-                if sound not in taken:
-                    probability[sound] = probability.get(sound, 0.0) + p / 2
-                    ranked.append((sound, guesses, row))
-        chosen: dict[int, Pronunciation] = {}
-        for sound, guesses, row in wrong[0][:_FROM_FLUENT] + wrong[1] + wrong[0][_FROM_FLUENT:]:
-            if sound not in chosen:
-                chosen[sound] = self._pronunciation(guesses, row)
-            if len(chosen) == CANDIDATES:
-                break
-        return [
-            (chosen[sound], math.log(probability[sound]))
-            for sound in sorted(chosen, key=probability.__getitem__, reverse=True)
-        ]
+        taken = set(map(self._sound, right))
+        fluent_rows = {sound: row for row, sound in enumerate(fluent.sounds) if sound not in taken}
+        naive_rows = {sound: row for row, sound in enumerate(naive.sounds) if sound not in taken}
+        usual = dict.fromkeys(islice(fluent_rows, _FROM_FLUENT))
+        ruled_out = {sound: each for each in rivals if (sound := self._sound(each)) not in taken}
+        wrong = []
+        for sound in islice(ruled_out | usual | naive_rows | fluent_rows, CANDIDATES):
+            if sound not in ruled_out:
+                one, other = fluent_rows.get(sound), naive_rows.get(sound)
+                p = 0.0 if one is None else fluent.probabilities[one]
+                p += 0.0 if other is None else naive.probabilities[other]
+                if other is None or sound in usual:
+                    said = self._pronunciation(fluent, fluent_rows[sound])
+                else:
+                    said = self._pronunciation(naive, other)
+                wrong.append((said, math.log(p / 2)))
+        wrong.sort(key=itemgetter(1), reverse=True)
+        return [(each, wrong[0][1] if wrong else 0.0) for each in ruled_out.values()] + wrong
 
     def letter_spans(self, spelling: str, phones: Sequence[int]) -> list[tuple[int, int]]:
         """For each phone, the half-open range of `spelling` that spells it.
@@ -143,6 +158,9 @@ class G2P:
             for _ in range(sizes[letter])
         ]
 
+    def _sound(self, pronunciation: Pronunciation) -> int:
+        return fingerprint(np.array(pronunciation.phones), self._full_form)
+
     def _spelling_cost(self, letter: int, phone: int) -> float:
         first, phones, cost = self._model.graphones
         owned = range(first[letter], first[letter + 1])
@@ -169,9 +187,11 @@ class G2P:
     def _search(
         self, model: NGram, letters: Ints, expected: Ints, change: Ints, width: int, margin: int
     ) -> _Guesses:
-        graphones = self._model.graphones
-        return search(graphones, model, letters, expected, change, self._full_form, width, margin)
+        phones, lengths, probabilities, sounds = search(
+            self._model.graphones, model, letters, expected, change, self._full_form, width, margin
+        )
+        return _Guesses(phones, lengths.tolist(), probabilities.tolist(), sounds.tolist())
 
     def _pronunciation(self, guesses: _Guesses, row: int) -> Pronunciation:
-        phones = guesses[0][row].tolist()[: guesses[1][row]]
+        phones = guesses.phones[row, : guesses.lengths[row]].tolist()
         return Pronunciation(tuple(phones), tuple(map(self._stress.__getitem__, phones)))

@@ -13,7 +13,8 @@ from accentor_protos.errors import AccentorError
 
 Lookup = Callable[[str], Sequence[Pronunciation]]
 
-GUESSES = 3
+GUESSES = 8
+_LEAST_LIKELY = 0.01
 _MIN_STEM_LETTERS = 3
 _MIN_COMPOUND_PART_LETTERS = 4
 """Shorter dictionary words turn up inside almost any name."""
@@ -36,7 +37,7 @@ class Guesser:
         native = self._in_native_letters(spelling)
         bare = self._g2p.without_foreign_accents(spelling)
         key = self._phones.without_stress
-        modelled = [each for each, _ in self._g2p.guess(native, GUESSES)]
+        modelled = [each for each, _ in self._g2p.guess(native, GUESSES, _LEAST_LIKELY)]
         related = lookup(bare) or lookup(native)
         ranked = [*related, *modelled]
         if not related:

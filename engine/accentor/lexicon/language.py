@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Self
 
@@ -10,6 +11,7 @@ from accentor.lexicon.accents import Accent
 from accentor.lexicon.dictionary import Dictionary, Entries
 from accentor.lexicon.g2p import G2P, G2PModel
 from accentor.lexicon.guesser import Guesser
+from accentor.lexicon.heteronyms import Heteronyms
 from accentor.lexicon.lexicon_file import lexicon_lines
 from accentor.lexicon.limits import check_limit, quoted
 from accentor.lexicon.pack_data import (
@@ -33,6 +35,8 @@ from accentor.lexicon.typed_text import plain_text
 from accentor_protos.errors import AccentorError
 
 _EDGE_PUNCTUATION = re.compile(r"""^[\s"'(\[¿¡]+|[\s"')\].,;:!?]+$""")
+_SET_APART = re.compile(r"""(?<=[-"'/])\w|["']|\w+[-/]""")
+"""A word that is quoted, or part of a compound, does not follow the sentence's grammar."""
 
 
 class Language:
@@ -57,6 +61,7 @@ class Language:
         self._patterns = Patterns(text)
         self._templates = Templates(text.rules)
         self._template_words = parse_word_table(text.words, phones)
+        self._heteronyms = read_pack_data(folder / "heteronyms.json", Heteronyms)
         accents = read_pack_data(folder / "accents.toml", dict[str, AccentData])
         self._accents = {name: Accent(name, accents, phones) for name in accents}
         self.accents = tuple(accents)
@@ -81,7 +86,8 @@ class Language:
         check_limit(len(text), limits.MAX_CHARACTERS, "the text", "characters")
         check_limit(len(text.split()), limits.MAX_WORDS, "the text", "words")
         plain = plain_text(text)
-        tokenizer = Tokenizer(plain.text, self._patterns, self._pronouncer(pronunciations, accent))
+        pronouncer = self._pronouncer(pronunciations, accent)
+        tokenizer = Tokenizer(plain.text, self._patterns, pronouncer)
         words, budget = [], _WordBudget()
         for word in tokenizer.words(0, len(plain.text)):
             budget.spend(word.readings)
@@ -95,7 +101,7 @@ class Language:
             start, end = plain.typed_span(word.start, word.end)
             pause = tokenizer.break_after(word, next_start)
             tokens.append(Token(text[start:end], (start, end), tuple(word.readings), pause))
-        return tokens
+        return self._settled(tokens, pronouncer, plain.text, [word.start for word in words])
 
     def tokens_from_words(
         self,
@@ -112,13 +118,13 @@ class Language:
         plain = [plain_text(text).text for text, _ in words]
         # As one text, so that each word is read in its context.
         pronouncer = self._pronouncer(pronunciations, accent)
-        tokenizer = Tokenizer(" ".join(plain), self._patterns, pronouncer)
-        tokens, budget, start = [], _WordBudget(), 0
+        tokenizer = Tokenizer(joined := " ".join(plain), self._patterns, pronouncer)
+        tokens, starts, budget = [], [0], _WordBudget()
         for (text, written), plain_word in zip(words, plain, strict=True):
             check_limit(
                 len(text), limits.MAX_WORD_CHARACTERS, f"the word {quoted(text)}", "characters"
             )
-            end = start + len(plain_word)
+            start, end = starts[-1], starts[-1] + len(plain_word)
             if written is None:
                 parts = list(tokenizer.words(start, end))
                 if not parts:
@@ -131,8 +137,8 @@ class Language:
                 pause = break_in(plain_word[len(plain_word.rstrip("\"')].,;:!?")) :])
             budget.spend(readings)
             tokens.append(Token(text, None, tuple(readings), pause))
-            start = end + 1
-        return tokens
+            starts.append(end + 1)
+        return self._settled(tokens, pronouncer, joined, starts)
 
     def lookup(self, spelling: str) -> tuple[Pronunciation, ...]:
         """The dictionary's pronunciations, the usual one first; none if it lacks the word."""
@@ -148,7 +154,7 @@ class Language:
         """
         if word.source == "guessed" or any(c.isdecimal() for c in word.spelling):
             return []
-        return self._g2p.misreadings(word.spelling, word.pronunciations)
+        return self._g2p.misreadings(word.spelling, word.pronunciations, word.rivals)
 
     def letter_spans(self, spelling: str, pronunciation: Pronunciation) -> list[tuple[int, int]]:
         """For each phone, the half-open range of letters that spells it. The x of "box" has two."""
@@ -187,6 +193,19 @@ class Language:
             _add(entries, spelling, [self._given(spelling, each) for each in variants])
         return entries
 
+    def _settled(
+        self, tokens: list[Token], pronouncer: Pronouncer, text: str, starts: Sequence[int]
+    ) -> list[Token]:
+        """Each heteronym without the pronunciations that its context surely rules out."""
+        for place, token in enumerate(tokens):
+            word = token.readings[0][0]
+            if word.spelling not in self._heteronyms.words or word.source != "lexicon":
+                continue
+            if len(token.readings[0]) == 1 and not _SET_APART.match(text, starts[place]):
+                word = pronouncer.narrowed(word, self._heteronyms.ruled_out(tokens, place))
+                tokens[place] = replace(token, readings=((word,), *token.readings[1:]))
+        return tokens
+
     def _given(self, spelling: str, written: str | Sequence[str]) -> Pronunciation:
         try:
             given = self._transcriptions.read(written)
@@ -203,6 +222,8 @@ class Language:
                 "bad_option", f"unknown accent {quoted(accent)}; this pack has {choice}"
             )
         return Pronouncer(
+            self.phones,
+            self._transcriptions,
             self._dictionary,
             self._guesser,
             self._templates,

@@ -80,6 +80,8 @@ _Data = TypeVar("_Data")
 
 def read_pack_data(path: Path, shape: type[_Data]) -> _Data:
     try:
+        if path.suffix == ".json":
+            return msgspec.json.decode(path.read_bytes() if path.exists() else b"{}", type=shape)
         return msgspec.toml.decode(path.read_bytes() if path.exists() else b"", type=shape)
     except (msgspec.DecodeError, UnicodeError) as error:
         raise AccentorError("bad_pack", f"{path}: {error}") from error

@@ -1,15 +1,18 @@
 """The pronunciations of single words, for one caller's accent and own pronunciations."""
 
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 from accentor.lexicon.accents import Accent
 from accentor.lexicon.dictionary import Dictionary, Entries
 from accentor.lexicon.guesser import Guesser
-from accentor.lexicon.phones import Pronunciation
-from accentor.lexicon.spelling import lower
+from accentor.lexicon.phones import PhoneSet, Pronunciation
+from accentor.lexicon.spelling import lower, without_accents
 from accentor.lexicon.templates import Templates, concatenations
 from accentor.lexicon.tokens import Source, SpokenWord
+from accentor.lexicon.transcription import TranscriptionReader
+from accentor_protos.errors import AccentorError
 
 Reading = tuple[SpokenWord, ...]
 
@@ -20,6 +23,8 @@ _USUAL_ACRONYM_LETTERS = 5
 
 @dataclass
 class Pronouncer:
+    phones: PhoneSet
+    transcriptions: TranscriptionReader
     dictionary: Dictionary
     guesser: Guesser
     templates: Templates
@@ -83,6 +88,23 @@ class Pronouncer:
             in_parts = concatenations(self.readings(p, capitals_stand_out=True) for p in parts)
             return [(word,), *(tuple(replace(w, source="guessed") for w in r) for r in in_parts)]
         return [(word,)]
+
+    def narrowed(self, word: SpokenWord, ruled_out: Iterable[str]) -> SpokenWord:
+        """Without some of the dictionary's pronunciations, or what the accent makes of them."""
+        wrong = [self.phones.parse(each.split()) for each in ruled_out]
+        kept = [each for each in self.dictionary.lookup(word.spelling) if each not in wrong]
+        if not (wrong and kept):
+            return word
+        right = self._widened(word.spelling, kept)
+        rivals = tuple(each for each in wrong if each not in right)
+        return replace(word, pronunciations=right, rivals=rivals)
+
+    def transcribed(self, ipa: str) -> list[Reading]:
+        """What stood between slashes, if it is one phone or plainly IPA: /usr/ is neither."""
+        if ipa == ipa.lower() and (len(ipa) == 1 or not without_accents(ipa).isascii()):
+            with suppress(AccentorError):
+                return [(SpokenWord("", (self.transcriptions.read(ipa),), "given"),)]
+        return []
 
     def say(self, words: Iterable[str]) -> Reading:
         """A template's words. `zero/oh` is either; `+s` adds a suffix to the word before.

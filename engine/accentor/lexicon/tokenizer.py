@@ -22,6 +22,7 @@ _WORD = re.compile(r"a+(?:'a+)*|0+")
 _OVERLONG = re.compile(rf"(?<![a0])[a0]{{{MAX_WORD_CHARACTERS + 1},}}")
 _WRAPPED_ENDING = re.compile(r"-[ \t]*\r?\n[ \t]*(a+)")
 
+_SLASHED = re.compile(rf"(?<![\w/])/(?!\s)([^/\n]{{1,{MAX_WORD_CHARACTERS}}})(?<!\s)/(?![\w/])")
 _SENTENCE_BREAK = re.compile(r"[.!?。।؟]|\n[ \t\r]*\n|\u2029")
 _CLAUSE_BREAK = re.compile(r"[,;:()\[\]–—、،•]|--|\s-")
 
@@ -102,6 +103,8 @@ class Tokenizer:
                 position += 1
                 continue
             special = self._read_pattern(position, end) if patterned else None
+            if self._text[position] == "/":
+                special = self._read_transcription(position, end) or special
             begins_word = self._text[position].isalnum()  # a stray accent does not
             word = _WORD.match(self._shape, position, end) if begins_word else None
             extent = special.end if special else word.end() if word else position + 1
@@ -130,6 +133,11 @@ class Tokenizer:
                 said = [pronouncer.say(words) for words in readings]
                 return Piece(start, match.end(), said, pattern.leads_on)
         return None
+
+    def _read_transcription(self, start: int, limit: int) -> Piece | None:
+        match = _SLASHED.match(self._text, start, limit)
+        readings = self._pronouncer.transcribed(match[1]) if match else []
+        return Piece(start, match.end(), readings) if match and readings else None
 
     def _read_word(self, start: int, end: int, limit: int) -> Piece:
         self._check_length(start, end)

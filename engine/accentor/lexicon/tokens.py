@@ -18,6 +18,8 @@ class SpokenWord:
     pronunciations: tuple[Pronunciation, ...]
     """Every right one, the usual one first."""
     source: Source
+    rivals: tuple[Pronunciation, ...] = ()
+    """A heteronym's pronunciations that its context rules out."""
 
 
 @dataclass(frozen=True)

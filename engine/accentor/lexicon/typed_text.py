@@ -88,6 +88,6 @@ def _plain_cluster(cluster: str) -> str:
     if "⁄" in simple:  # the space keeps 1½ from becoming 11/2
         return " " * (base != "⁄") + simple.replace("⁄", "/")
     # Compatibility forms would turn m² and ㎡ into m2, and ™ into letters.
-    if unicodedata.category(base) == "No" or base in "™℠º№":
+    if unicodedata.category(base) == "No" or base in "™℠º№ʰ":
         return base
     return simple if base.isascii() else simple.translate(_SUPERSCRIPTS)

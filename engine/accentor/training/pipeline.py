@@ -38,6 +38,7 @@ _FEWEST_LABELS = 30  # phones in a fold
 _SAMPLE, _RECORDINGS_A_SPEAKER = 500, 15  # recordings: enough to measure what natives do
 _WRITTEN = (
     "*.toml",
+    "heteronyms.json",
     "phones.tsv",
     "words.txt",
     "LICENSE*",
