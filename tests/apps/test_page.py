@@ -130,7 +130,7 @@ def test_a_dropped_file_is_scored_explained_and_set_beside_the_voice(page, resul
 
 
 def test_a_word_is_tried_again_in_its_own_readings_and_no_try_is_lost(page):
-    use_text(page, "I sink the weather will be very nice March 3")
+    use_text(page, "I sink the weather will be very nice march 3")
     drop(page)
     shown_scores(page)
     last, streams = page.locator(".word").last, watch_frames(page)

@@ -119,8 +119,8 @@ def test_improvement_is_claimed_only_beyond_noise():
 
 
 def test_a_word_keeps_its_readings_when_it_is_tried_alone(coach, vocabulary):
-    assert coach.word_alone("It is March 3.", 1) == {"text": "is"}
-    fields = coach.word_alone("It is March 3.", 3)
+    assert coach.word_alone("It is march 3.", 1) == {"text": "is"}
+    fields = coach.word_alone("It is march 3.", 3)
     right = vocabulary.language.parse_pronunciations(fields["pronunciations"])["3"]
     assert {"θ ɝ1 d", "θ ɹ i1"} <= set(map(vocabulary.language.phones.format, right))
 

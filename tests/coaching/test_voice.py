@@ -42,7 +42,7 @@ def test_it_says_the_phones_that_it_is_given(coach):
 
 
 def test_a_word_tried_alone_may_be_said_as_in_its_sentence(engine, coach):
-    stream = engine.stream(**coach.word_alone("It is March 3.", 3), rate=coach.voice().load().rate)
+    stream = engine.stream(**coach.word_alone("It is march 3.", 3), rate=coach.voice().load().rate)
     (word,) = (stream.feed(samples(coach, "third")) + stream.finish())[-1].result.words
     assert (word.text, word.status, word.heard) == ("3", "ok", ["θ", "ɝ", "d"])
 

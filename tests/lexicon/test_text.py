@@ -59,7 +59,16 @@ def token_of(english, marked):
         ("«101st»", "one hundred and first"),
         ("«1,200th»", "one thousand two hundredth"),
         ("the «1980s»", "nineteen eighties"),
-        ("March «3», 2021", "third, the third, three"),
+        ("«March 3», 2021", "march third, march the third, march three"),
+        ("on «July 4».", "the fourth of july, july fourth, july the fourth"),
+        ("«Sept. 21st»", "the twenty first of september, september twenty first"),
+        ("MARCH «3»", "third, the third, three"),
+        ("in May. «3» came", "three"),
+        ("«$50k»", "fifty thousand dollars, fifty k, fifty grand"),
+        ("«$2m»", "two million dollars, two million"),
+        ("«$3bn»", "three billion dollars"),
+        ("«10k»", "ten k, ten thousand"),
+        ("two «PhDs»", "p h d's"),
         ("«2020-01-05»", "january fifth twenty twenty, the fifth of january twenty twenty"),
         ("«555-0142»", "five five five oh one four two"),
         ("«12%»", "twelve percent"),
@@ -99,6 +108,7 @@ def test_every_ordinary_reading_is_accepted(english, marked, readings):
         ("«214»", "two forty"),
         ("«4:30»", "half past five"),
         ("«$5»", "five pounds"),
+        ("«July 4»", "the fifth of july"),
         ("IT IS FOR «US»", "u s"),
         ("I «AM» HERE", "a m"),
         ("for «us»", "u s"),
@@ -209,6 +219,42 @@ def test_a_possessive_adds_to_the_guess_for_its_stem(english, sounds):
 )
 def test_every_dictionary_pronunciation_and_weak_form_is_right(english, sounds, word, right):
     assert set(right) <= set(sounds(english.tokenize(word)[0].readings[0][0].pronunciations))
+
+
+@pytest.mark.parametrize(
+    ("typed", "said"),
+    [
+        ("gonna", "ɡ ʌ n ə"),
+        ("gonna", "ɡ ə n ə"),
+        ("wanna", "w ʌ n ə"),
+        ("kinda", "k aɪ n d ə"),
+        ("iOS", "aɪ oʊ ɛ s"),
+        ("macOS", "m æ k oʊ ɛ s"),
+    ],
+)
+def test_informal_words_and_names_in_mixed_case(english, sounds, typed, said):
+    word = english.tokenize(typed)[0].readings[0][0]
+    assert word.source == "lexicon" and said in sounds(word.pronunciations)
+
+
+@pytest.mark.parametrize(
+    ("ipa", "said"), [("æ", "æ"), ("s", "s"), ("ˈθɪŋk", "θ ɪ ŋ k"), ("pʰɪn", "p ɪ n")]
+)
+def test_ipa_between_slashes_is_read_as_phones(english, sounds, ipa, said):
+    [[word]] = token_of(english, f"Say «/{ipa}/», please").readings
+    assert sounds(word.pronunciations) == [said]
+    assert english.tokens_from_words([(f"/{ipa}/", None)])[0].readings == ((word,),)
+
+
+@pytest.mark.parametrize("text", ["and/or", "a/b/c", "/bed/", "/A/", "yes / a / no", "/résumé/"])
+def test_other_slashes_only_part_words(english, text):
+    found, plain = english.tokenize(text), english.tokenize(text.replace("/", " "))
+    assert [token.readings for token in found] == [token.readings for token in plain]
+
+
+def test_a_spelling_that_allows_more_readings_gets_more_guesses(english):
+    plain, open_ = (t.readings[0][0].pronunciations for t in english.tokenize("flitching Ceauthie"))
+    assert len(plain) <= 3 and 5 <= len(open_) <= 8
 
 
 @pytest.mark.parametrize(
