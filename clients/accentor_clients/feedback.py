@@ -15,6 +15,7 @@ _PROBLEMS = {
     "noisy": "The recording is noisy, so the verdicts are less sure.",
     "clipped": "The recording is clipped: lower the microphone's level.",
     "narrowband": "The recording lacks high frequencies, so s, f and th are hard to tell apart.",
+    "other_talker": "Someone else can be heard, so the verdicts are less sure.",
 }
 
 

@@ -7,17 +7,19 @@ from pathlib import Path
 from typing import NamedTuple
 
 import msgspec
+import numpy as np
 
 from accentor.acoustic.frames import AcousticModel
 from accentor.acoustic.front_end import load_front_end
 from accentor.acoustic.segments import Weights
+from accentor.acoustic.talker import TALKER
 from accentor.lattice.text_graph import TextGraphs
 from accentor.lattice.word_graph import WordGraphs
 from accentor.lexicon.rules import Rules
 from accentor.lexicon.teaching import TaughtLanguage
 from accentor.scoring.analysis import Analyser
 from accentor.scoring.head import Head
-from accentor.scoring.impression import load_impression
+from accentor.scoring.impression import IMPRESSION
 from accentor_protos.errors import AccentorError
 
 FORMAT = 2
@@ -101,7 +103,9 @@ class Models(Ear):
 
     def __init__(self, files: Files, setup: Setup, vocabulary: Vocabulary) -> None:
         super().__init__(files, setup, vocabulary)
-        self.head, self.impression = Head(files.models), load_impression(files.models)
+        self.head = Head(files.models)
+        optional = (files.models / name for name in (IMPRESSION, TALKER))
+        self.impression, self.talker = (np.load(e) if e.exists() else None for e in optional)
         self.expert_calibrated = setup.expert_calibrated
         self.judging = vocabulary.language, vocabulary.rules.names, self.head.calibration
         """What a `Judge` needs of the pack."""

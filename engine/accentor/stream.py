@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from accentor.acoustic.adapter import Adapted
 from accentor.acoustic.encoder import FILE_BATCH, Encoder, Memory
 from accentor.acoustic.frames import Observer
+from accentor.acoustic.talker import MeanState
 from accentor.arrays import Floats, Ints
 from accentor.assessment.assessor import Assessor
 from accentor.assessment.endpoint import has_finished
@@ -31,7 +32,7 @@ class Stream:
         self._segmenter, self._models, self._assessor = segmenter, models, assessor
         self._endpoint = options.endpoint
         self._memory, self._observer = Memory(), Observer(models.acoustic)
-        self._quality = QualityMeter()
+        self._quality, self._mean_state = QualityMeter(), MeanState()
         self._cuts: deque[Cut] = deque()
         self._encoded: deque[Adapted] = deque()
         self.started = Started(at=0.0, words=assessor.expected())
@@ -50,6 +51,7 @@ class Stream:
             self._quality.add(cut.block)
         for chunk in cut.chunks:
             look = self._observer.observe(chunk, self._encoded.popleft())
+            self._mean_state.hear(look)
             events += self._assessor.hear(look, cut.at)
         if cut.phrase:
             events += self._assessor.close_phrase(cut.phrase, cut.at)
@@ -96,7 +98,8 @@ class Stream:
     def _end(self) -> list[Event]:
         self.ended = True
         duration = min(self._segmenter.seconds, self.at)
-        events, result = self._assessor.finish(duration, self._quality.report(), self.at)
+        quality = self._quality.report(self._mean_state.shows_talker(self._models.talker))
+        events, result = self._assessor.finish(duration, quality, self.at)
         result = replace(result, expert_calibrated=self._models.expert_calibrated)
         return [*events, Utterance(at=self.at, result=result)]
 

@@ -5,6 +5,7 @@ from typing import Literal
 from msgspec import Struct
 
 Seconds = float
+Problem = Literal["noisy", "clipped", "narrowband", "other_talker"]
 
 
 class Alternative(Struct):
@@ -96,7 +97,7 @@ class Quality(Struct, kw_only=True):
     clipping: float
     """The share of speech samples that are clipped, 0-1."""
     bandwidth_hz: float
-    problems: list[Literal["noisy", "clipped", "narrowband"]]
+    problems: list[Problem]
 
 
 class Delivery(Struct, kw_only=True):

@@ -1,5 +1,4 @@
 import random
-import shutil
 
 import numpy as np
 import pytest
@@ -9,7 +8,7 @@ from accentor.manifest import Row
 from accentor.pack import BUILT_IN
 from accentor.scoring.tendencies import NATIVE_RATES, NativeRate, NativeRates, find_tendencies
 from accentor.training.corpus import Recording
-from accentor.training.native_rates import fit_native_rates
+from accentor.training.finishing import measure_natives
 from accentor_protos.errors import AccentorError
 from accentor_protos.tendencies import Counts
 from tests.apps.material import AUDIO, WRONG_TEXT
@@ -77,11 +76,7 @@ def test_the_shipped_pack_has_a_native_rate_for_every_rule(vocabulary):
 
 
 def test_fitting_writes_rates_that_the_pack_reads(tmp_path):
-    for each in (BUILT_IN / "en-us").iterdir():
-        if each.name != "mfcc":
-            (tmp_path / each.name).symlink_to(each)
-    shutil.copytree(BUILT_IN / "en-us" / "mfcc", tmp_path / "mfcc")
     native = Recording(Row("1", AUDIO.name, AUDIO, WRONG_TEXT), WRONG_TEXT)
-    rates = fit_native_rates(tmp_path, "mfcc", [native])
-    assert NativeRates.load(tmp_path / "mfcc") == rates
+    measure_natives(tmp_path, BUILT_IN / "en-us", "mfcc", [native])
+    rates = NativeRates.load(tmp_path)
     assert rates.errors["accent"].mean > 0

@@ -8,7 +8,7 @@ from accentor.acoustic.units import SILENCE
 from accentor.assessment.insertions import describe_addition
 from accentor.lattice.arcs import KEEP
 from accentor.lattice.finder import Finder
-from accentor.lattice.route import Attempt, Route, read_route
+from accentor.lattice.route import Addition, Attempt, Route, read_route
 from accentor.lattice.text_graph import TextGraph
 from accentor.lattice.tracker import REACH, Tracker
 from accentor.scoring.analysis import Analyser, Analysis
@@ -24,13 +24,13 @@ _SLACK = 30  # kept before the horizon, where a word's boundary may yet move
 _SHORTEST_ADDITION = 4
 _LOST_AFTER = 50  # with no sure run of words
 
-_PLAIN = 0.7  # of a word's segments are the phones expected
+_PLAIN = 0.7  # of a word's phones are as expected, on the tracker's path or the lattice's
 _LEAD = 2.0  # log odds against the reader still being in the word
 _SURE_PHONES = 8
 _REMEMBERED = 24  # analyses, since the best route comes and goes
 
 
-class Findings(NamedTuple):
+class Settled(NamedTuple):
     analyses: list[Analysis]
     """In the order they were said."""
     insertions: list[Insertion]
@@ -46,7 +46,7 @@ class Follower:
         self._tracker, self._horizon = Tracker(text), 0
         self._finder = Finder(text) if len(text.tokens) > REACH else None
         self._last_settled: Analysis | None = None
-        self._settled = Findings([], [])
+        self._settled = Settled([], [])
         self._remembered: list[Analysis] = []
         self._sure_until = 0
 
@@ -69,25 +69,24 @@ class Follower:
             self._find_again(self._finder)
         return self._analyse(patient=True)
 
-    def conclude(self, ended: bool) -> list[Analysis]:
+    def conclude(self, ended: bool) -> None:
         """Nothing more will bear out the words in doubt: the reader has paused, or has `ended`."""
         if ended and self.window.end:
             self._read(ended)
-        return self._analyse(patient=False)
+        self._analyse(patient=False)
 
-    def take_settled(self) -> Findings:
+    def take_settled(self) -> Settled:
         """What no later speech can change. It is given once."""
-        settled, self._settled = self._settled, Findings([], [])
+        settled, self._settled = self._settled, Settled([], [])
         return settled
 
     def open_insertions(self, ended_by: int) -> list[Insertion]:
         """Of the route, as far as they end by this frame."""
+        return [self._describe(each) for each in self.route.additions if each.end <= ended_by]
+
+    def _describe(self, addition: Addition) -> Insertion:
         reached = self._last_settled.token + 1 if self._last_settled else 0
-        return [
-            describe_addition(each, self.route, reached, self.window)
-            for each in self.route.additions
-            if each.end <= ended_by
-        ]
+        return describe_addition(addition, self.route, reached, self.window)
 
     def _read(self, ended: bool) -> None:
         route = read_route(self._tracker.path(self.window.start + 1, ended), self.text)
@@ -140,8 +139,7 @@ class Follower:
         if frame <= self._horizon:
             return
         cut = [e._replace(end=min(e.end, frame)) for e in self.route.additions if e.start < frame]
-        self.route = self.route._replace(additions=cut)
-        self._settled.insertions.extend(self.open_insertions(frame))
+        self._settled.insertions.extend(map(self._describe, cut))
         done = [each for each in self.open if not each.attempt.mostly_after(frame)]
         self._settled.analyses.extend(done)
         self._last_settled = done[-1] if done else self._last_settled

@@ -2,9 +2,6 @@
 
 from collections.abc import Sequence
 from typing import NamedTuple, TypeVar
-from weakref import WeakKeyDictionary
-
-import numpy as np
 
 from accentor.acoustic.frames import Look
 from accentor.arrays import Floats
@@ -14,14 +11,13 @@ from accentor.assessment.result import Melody, make_result
 from accentor.lattice.text_graph import TextGraph
 from accentor.pack import Models
 from accentor.scoring.analysis import Analysis
-from accentor.scoring.head import CONTEXT_WORDS, PHONE_WRONG, WORD_WRONG
+from accentor.scoring.head import CONTEXT_WORDS
 from accentor.scoring.tally import Tally
 from accentor.scoring.verdicts import Judge, Verdict
 from accentor_protos.results import Insertion, Quality, Result
 
 _Try = TypeVar("_Try", Analysis, Verdict)
 _RECOGNISABLE = 0.6  # of a word's phones
-_WRONG = np.array([PHONE_WRONG, WORD_WRONG])
 
 
 class Changes(NamedTuple):
@@ -45,15 +41,14 @@ def counted(analyses: Sequence[Analysis]) -> list[Analysis]:
 
 
 class Transcript:
-    """Whether a word was wrong is decided once, as the reader leaves it.
+    """A word is judged as the reader leaves it, and again with its phrase.
 
-    Its marks are given again with each phrase, when the head can see the words after it too.
+    Only its marks then depend on the words after it; whether it was wrong does not.
     """
 
     def __init__(self, text: TextGraph, models: Models, judge: Judge) -> None:
         self.follower, self.judge = Follower(text, models.analyser), judge
         self._head, self._rule_names = models.head, models.vocabulary.rules.names
-        self._first_marks = WeakKeyDictionary[Analysis, list[Floats]]()
         self._context: list[Analysis] = []
         self._tries: dict[int, list[Verdict]] = {}
         self._open: list[Analysis] = []
@@ -64,10 +59,12 @@ class Transcript:
     def hear(self, look: Look) -> list[Analysis]:
         """Gives the attempts that the reader has just left."""
         self._melody.hear(look)
-        return self._weigh(self.follower.hear(look))
+        return self.follower.hear(look)
 
     def first_verdict(self, analysis: Analysis) -> Verdict:
-        return self.judge(analysis, self._first_marks[analysis])
+        said = [*self._context, *self.follower.unconfirmed, *self.follower.open]
+        before = [e for e in counted(said[: said.index(analysis)]) if e.token < analysis.token]
+        return self.judge(analysis, self._head([*before[-CONTEXT_WORDS:], analysis])[-1])
 
     def verdict(self, token: int) -> Verdict:
         """As of the last `confirm`."""
@@ -77,7 +74,8 @@ class Transcript:
     def confirm(self, paused: bool, ended: bool = False) -> Changes:
         """Mark all that has been said since the last call, and what was still open then."""
         follower = self.follower
-        self._weigh(follower.conclude(ended) if paused or ended else [])
+        if paused or ended:
+            follower.conclude(ended)
         settled, added = follower.take_settled()
         self._settled_insertions += (since := join_insertions(added))
         heard, touched = [*settled, *follower.open], set[int]()
@@ -104,23 +102,11 @@ class Transcript:
         insertions = join_insertions(added + repeated)
         return make_result(scores, words, insertions, tally, self._melody, duration, quality)
 
-    def _weigh(self, fresh: list[Analysis]) -> list[Analysis]:
-        if fresh:
-            said = [*self._context, *self.follower.unconfirmed, *self.follower.open]
-            for analysis in fresh:
-                before = [e for e in said[: said.index(analysis)] if e.token < analysis.token]
-                self._first_marks[analysis] = self._head([*before[-CONTEXT_WORDS:], analysis])[-1]
-        return fresh
-
     def _mark(self, heard: Sequence[Analysis]) -> list[list[Floats]]:
-        """Attempts that do not count keep their first marks, so that they colour no other word."""
+        """Attempts that do not count are marked alone, so that they colour no other word."""
         group = counted([*self._context, *heard])
         marks = dict(zip(group, self._head(group), strict=True)) if group else {}
-        for analysis in heard:
-            first = self._first_marks[analysis]
-            for own, earlier in zip(marks.setdefault(analysis, first), first, strict=True):
-                own[:, _WRONG] = earlier[:, _WRONG]
-        return [marks[each] for each in heard]
+        return [marks.get(each) or self._head([each])[0] for each in heard]
 
     def _repetitions(self, token: int) -> list[Insertion]:
         tries = self._tries.get(token, [])

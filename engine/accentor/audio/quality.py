@@ -1,12 +1,10 @@
 """What is wrong with the channel, as opposed to the speaker."""
 
-from typing import Literal
-
 import numpy as np
 
 from accentor.audio.activity import SILENT_DB, Block
 from accentor.audio.grid import BLOCK, RATE
-from accentor_protos.results import Quality
+from accentor_protos.results import Problem, Quality
 
 _FFT = 512
 _WINDOW = np.hanning(_FFT).astype(np.float32)
@@ -34,7 +32,7 @@ class QualityMeter:
             self._clipped += block.clipped
             self._speech_samples += BLOCK
 
-    def report(self) -> Quality:
+    def report(self, other_talker: bool) -> Quality:
         if not self._speech_samples:
             return Quality(snr_db=0.0, clipping=0.0, bandwidth_hz=0.0, problems=[])
         noise = _quantile(np.sum(self._levels, axis=0), _NOISE_QUANTILE)
@@ -42,10 +40,11 @@ class QualityMeter:
         clipping = round(self._clipped / self._speech_samples, 4)
         top = np.flatnonzero(self._spectrum >= self._spectrum.max() * _BAND_DEPTH)[-1]
         bandwidth_hz = float(round(top * RATE / _FFT, -1))
-        found: dict[Literal["noisy", "clipped", "narrowband"], bool] = {
+        found: dict[Problem, bool] = {
             "noisy": snr_db < _NOISY_DB,
             "clipped": clipping > _CLIPPED,
             "narrowband": bandwidth_hz < _NARROW_HZ,
+            "other_talker": other_talker,
         }
         problems = [name for name, present in found.items() if present]
         return Quality(

@@ -9,12 +9,12 @@ from accentor.acoustic.frames import FrameWindow
 from accentor.acoustic.units import SILENCE
 from accentor.arrays import Floats, Ints
 from accentor.audio.grid import FRAME_SECONDS
-from accentor.lattice.arcs import NO_RULE, Arcs
+from accentor.lattice.arcs import NO_RULE, NO_WORD, Arcs
 from accentor.lattice.route import Attempt, Step, Stretch
 from accentor.lattice.text_graph import TextGraph
 from accentor.lattice.word_graph import WordGraphs
 from accentor.lattice.word_posterior import word_posterior
-from accentor.lexicon.phones import Pronunciation
+from accentor.lexicon.phones import UNSTRESSED, Pronunciation
 from accentor.lexicon.tokens import SpokenWord
 from accentor.scoring import evidence as e
 
@@ -73,10 +73,7 @@ class Analyser:
         start, end = window.in_stream(attempt.start, attempt.end)
         # The edge between two words may have moved since the first was judged.
         start = min(max(start, previous.end if previous else 0), end)
-        parts = [
-            self._part(text.parts[each.part].word, each, window, start)
-            for each in attempt.stretches
-        ]
+        parts = [self._part(each, text, window, start) for each in attempt.stretches]
         gap = None
         # A pause costs nothing where the text has one, nor does starting afresh.
         if previous is not None and attempt.token > 0:
@@ -90,26 +87,32 @@ class Analyser:
         return Analysis(attempt, start, end, parts, 1 - sum(off_path) / len(off_path), gap)
 
     def _part(
-        self, word: SpokenWord, stretch: Stretch, window: FrameWindow, earliest: int
+        self, stretch: Stretch, text: TextGraph, window: FrameWindow, earliest: int
     ) -> PartAnalysis:
         before, lead = self._context(stretch.before if stretch.start > window.start else None)
         after, trail = self._context(stretch.after)
         start = min(max(stretch.start - lead, window.start), window.end - 1)
         frames = window.between(start, max(stretch.end + trail, start + 2))
-        graph = self._graphs.with_lexical_errors(word)
-        types, counts, path = word_posterior(graph, frames.table, before, after, self._silence)
-        pronunciation = word.pronunciations[graph.arcs["owner"][path[0, 0]]]
+        graph = self._graphs.with_lexical_errors(word := text.parts[stretch.part].word)
+        posterior = word_posterior(graph, frames.table, before, after, self._silence)
+        pronunciation = word.pronunciations[graph.arcs["owner"][posterior.path[0, 0]]]
         phones = pronunciation.phones
-        measured = e.measure_phones(
-            graph.arcs, counts, path, types, phones, frames, self._log_durations
-        )
+        due = [self._due(stretch.before, -1, text), *phones, self._due(stretch.after, 0, text)]
+        measured = e.measure_phones(graph.arcs, posterior, due, frames, self._log_durations)
+        measured.features[:, e.WEAK_VOWEL] = [
+            phone in self._vowels and stress == UNSTRESSED
+            for phone, stress in zip(*pronunciation, strict=True)
+        ]
         first, last = measured.features[0], measured.features[-1]
         first[e.SILENCE_BEFORE], first[e.SAME_BEFORE] = before == self._silence, before == phones[0]
         last[e.SILENCE_AFTER], last[e.SAME_AFTER] = after == self._silence, after == phones[-1]
+        first[e.UNKNOWN_BEFORE], last[e.UNKNOWN_AFTER] = (
+            u > self._silence for u in (before, after)
+        )
         last[e.CONSONANT_AFTER] = after < self._silence and after not in self._vowels
 
         rules = graph.arcs["rule"] - NO_RULE
-        totals = np.bincount(rules, counts).tolist()
+        totals = np.bincount(rules, posterior.counts).tolist()
         by_rule = {rule + NO_RULE: totals[rule] for rule in sorted(set(rules.tolist())) if rule}
         starts, ends = measured.bounds.T
         after_frames = np.concatenate([frames.numbers[:1], frames.numbers + 1])[ends]
@@ -122,7 +125,7 @@ class Analyser:
         return PartAnalysis(
             word,
             pronunciation,
-            types,
+            posterior.types,
             by_rule,
             graph.arcs,
             measured.slips,
@@ -130,6 +133,12 @@ class Analyser:
             measured.features,
             measured.pooled,
         )
+
+    def _due(self, step: Step | None, edge: int, text: TextGraph) -> int:
+        """A neighbouring segment's phone or, where it has none, that at its word's `edge`."""
+        if step and step.unit > self._silence and step.part != NO_WORD:
+            return text.parts[step.part].word.pronunciations[0].phones[edge]
+        return min(step.unit, self._silence) if step else self._silence
 
     def _context(self, step: Step | None) -> tuple[int, int]:
         """A neighbouring segment's unit, and how many of its frames to search again."""

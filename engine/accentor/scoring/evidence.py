@@ -1,6 +1,7 @@
 """What the lattice and the frames say about each phone of a word: the head's input.
 
-Every stored pack's head reads these columns, so none may move or change its meaning.
+A stored pack's head reads as many of the first columns as there were when it was trained. So none
+may move or change its meaning, and new ones go last.
 """
 
 from typing import NamedTuple
@@ -13,6 +14,8 @@ from accentor.acoustic.prosody import LEVEL_DB, PITCH_HZ
 from accentor.arrays import Floats, Ints
 from accentor.lattice import arcs as a
 from accentor.lattice.arcs import Arcs
+from accentor.lattice.word_posterior import LEXICAL_ERROR, RIGHT, WordPosterior
+from accentor.scoring.strays import MEASURES, measure_strays
 
 (
     SUBSTITUTED, DELETED, ADDED_BEFORE, ADDED_AFTER, OFF_PATH, NO_FRAMES,
@@ -23,7 +26,11 @@ from accentor.lattice.arcs import Arcs
     SILENCE_BEFORE, SILENCE_AFTER, SAME_BEFORE, SAME_AFTER, CONSONANT_AFTER,
     PAUSE_BEFORE, RETRIED, PROFILE,
 ) = range(33)  # fmt: skip
-"""The columns of `features`. From `PROFILE` on: each phone's mean log-posterior, and silence's."""
+"""The columns of `features`. From `PROFILE` on: each phone's mean log-posterior, and silence's.
+
+Then come those of `measure_strays`, and these.
+"""
+WEAK_VOWEL, NATIVE_VARIANT, LEXICAL_ODDS, UNKNOWN_BEFORE, UNKNOWN_AFTER = range(-5, 0)
 
 _TINY = 1e-9
 
@@ -41,6 +48,16 @@ class Measured(NamedTuple):
     the best path takes it."""
 
 
+def phones_in(columns: int) -> int:
+    """How many phones the pack has, from the number of columns."""
+    return (columns - PROFILE - 1 - MEASURES + WEAK_VOWEL) // 2
+
+
+def profile(row: Floats) -> Floats:
+    """(phones,): each one's mean log-posterior."""
+    return row[PROFILE:][: phones_in(len(row))]
+
+
 @njit(cache=True, nogil=True)
 def _closest_other(log_posteriors: Floats, expected: int) -> int:
     totals = log_posteriors[:, :-1].sum(axis=0)
@@ -55,14 +72,14 @@ def _describe(
 ) -> None:
     """Fill in what the frames from `start` to `end` say, where `phone` was expected."""
     share = np.float32(1 / (end - start))
-    profile, ldm = row[PROFILE:], np.zeros(frames.ldm_scores.shape[1], np.float32)
+    means, ldm = row[PROFILE:], np.zeros(frames.ldm_scores.shape[1], np.float32)
     early = late = voiced_early = voiced_late = 0.0
     row[PEAK_POSTERIOR] = frames.log_posteriors[start:end, phone].max()
     for t in range(start, end):
         for d in range(len(pooled)):
             pooled[d] += share * frames.states[t, d]
         for m in range(len(ldm)):
-            profile[m] += share * frames.log_posteriors[t, m]
+            means[m] += share * frames.log_posteriors[t, m]
             ldm[m] += share * frames.ldm_scores[t, m]
         row[SURENESS] += share * frames.log_posteriors[t].max()
         row[LEVEL] += share * frames.prosody[t, LEVEL_DB]
@@ -76,26 +93,21 @@ def _describe(
     row[PITCH] = (early + late) / max(voiced_early + voiced_late, 1)
     if voiced_early and voiced_late:
         row[PITCH_SLOPE] = late / voiced_late - early / voiced_early
-    row[MEAN_POSTERIOR], row[LDM_SCORE] = profile[phone], ldm[phone]
+    row[MEAN_POSTERIOR], row[LDM_SCORE] = means[phone], ldm[phone]
     rival, ldm_rival = -1e3, -1e3
     for m in range(len(ldm)):
         if m != phone:
-            rival, ldm_rival = max(rival, profile[m]), max(ldm_rival, ldm[m])
-    row[MARGIN], row[LDM_MARGIN] = profile[phone] - rival, ldm[phone] - ldm_rival
+            rival, ldm_rival = max(rival, means[m]), max(ldm_rival, ldm[m])
+    row[MARGIN], row[LDM_MARGIN] = means[phone] - rival, ldm[phone] - ldm_rival
 
 
 @njit(cache=True, nogil=True)
 def _measure(
-    arcs: Arcs,
-    counts: Floats,
-    path: Ints,
-    types: Floats,
-    expected: Ints,
-    frames: Frames,
-    log_durations: Floats,
+    arcs: Arcs, posterior: WordPosterior, due: Ints, frames: Frames, log_durations: Floats
 ) -> tuple[Floats, Floats, Ints, Ints]:
+    (types, counts, path), expected, around = posterior, due[1:-1], due.copy()
     slots, phones, owner = len(expected), len(log_durations), arcs[path[0, 0]].owner
-    features = np.zeros((slots, PROFILE + phones + 1), np.float32)
+    features = np.zeros((slots, PROFILE + 2 * phones + 1 + MEASURES - WEAK_VOWEL), np.float32)
     pooled = np.zeros((slots, frames.states.shape[1]), np.float32)
     bounds, slips = np.zeros((slots, 2), np.int64), np.zeros((slots, 3), np.int64)
 
@@ -107,7 +119,7 @@ def _measure(
             if arcs[i].effect != a.KEEP and counts[i] > likeliest[slot]:
                 likeliest[slot], slips[slot, 0] = counts[i], i
 
-    said, slip_frames, upcoming = expected.copy(), np.zeros((slots, 2), np.int64), 0
+    said, slip_frames, upcoming = around[1:-1], np.zeros((slots, 2), np.int64), 0
     for i, start, end in path:
         effect, slot = arcs[i].effect, min(arcs[i].slot, slots - 1)
         if effect == a.PASS and arcs[i].unit >= phones:
@@ -139,7 +151,9 @@ def _measure(
         row[DELETED] = np.log(mass[slot, a.DELETE] / mass[slot, a.KEEP])
         for column, gap in ((ADDED_BEFORE, slot), (ADDED_AFTER, slot + 1)):
             row[column] = np.log(mass[gap, a.INSERT] / max(whole - mass[gap, a.INSERT], 1e-6))
-        row[WORD_ERROR] = np.log((types[1:].sum() + _TINY) / (types[0] + _TINY))
+        row[WORD_ERROR] = np.log((types[1:].sum() + _TINY) / (types[RIGHT] + _TINY))
+        row[LEXICAL_ODDS] = np.log((types[LEXICAL_ERROR] + _TINY) / (types[RIGHT] + _TINY))
+        row[NATIVE_VARIANT] = said[slot] != expected[slot]
         row[FIRST], row[LAST], row[WORD_LENGTH] = slot == 0, slot == slots - 1, np.log(slots)
         row[HESITATION_BEFORE] = np.log1p(row[HESITATION_BEFORE])
         row[ADDED_FRAMES] = np.log1p(row[ADDED_FRAMES])
@@ -150,17 +164,13 @@ def _measure(
             start, end = slip_frames[slot] if slips[slot, 2] else np.array([start, end])
             barred = expected[slot] if slip.effect == a.SUBSTITUTE else -1
             slips[slot, 1] = _closest_other(frames.log_posteriors[start:end], barred)
+    strays = features[:, PROFILE + phones + 1 : WEAK_VOWEL]
+    measure_strays(frames.log_posteriors, around, bounds, strays)
     return features, pooled, bounds, slips
 
 
 def measure_phones(
-    arcs: Arcs,
-    counts: Floats,
-    path: Ints,
-    types: Floats,
-    expected: tuple[int, ...],
-    frames: Frames,
-    log_durations: Floats,
+    arcs: Arcs, posterior: WordPosterior, due: list[int], frames: Frames, log_durations: Floats
 ) -> Measured:
-    """`expected` is the pronunciation that the best path follows."""
-    return Measured(*_measure(arcs, counts, path, types, np.array(expected), frames, log_durations))
+    """`due` is the pronunciation that the best path follows, between the sounds on either side."""
+    return Measured(*_measure(arcs, posterior, np.array(due), frames, log_durations))

@@ -33,6 +33,7 @@ class Calibration(msgspec.Struct, frozen=True):
 class Head:
     def __init__(self, folder: Path) -> None:
         self._session = open_model(folder / "head.onnx")
+        self._inputs = {each.name: each.shape for each in self._session.get_inputs()}
         stored = (folder / "calibration.json").read_bytes()
         self.calibration = msgspec.json.decode(stored, type=Calibration)
 
@@ -40,13 +41,14 @@ class Head:
         """(phones, 8) for each part of each analysis."""
         parts = [part for analysis in analyses for part in analysis.parts]
         lengths = [len(part.features) for part in parts]
+        columns = self._inputs["features"][1]
         inputs = {
-            "features": np.concatenate([part.features for part in parts]),
+            "features": np.concatenate([part.features[:, :columns] for part in parts]),
             "pooled": np.concatenate([part.pooled for part in parts]),
             "phones": np.array([phone for part in parts for phone in part.pronunciation.phones]),
             "words": np.repeat(np.arange(len(parts)), lengths),
         }
-        (marks,) = self._session.run(None, inputs)
+        (marks,) = self._session.run(None, {name: inputs[name] for name in self._inputs})
         ends = np.cumsum(lengths).tolist()
         pieces = (marks[end - length : end] for end, length in zip(ends, lengths, strict=True))
         return [[next(pieces) for _ in analysis.parts] for analysis in analyses]

@@ -1,7 +1,6 @@
 """Marks from the sound alone. A recogniser finds words to fit even very poor speech."""
 
 from collections.abc import Sequence
-from pathlib import Path
 
 import numpy as np
 from msgspec.structs import replace
@@ -51,8 +50,3 @@ class Impression:
         own = np.clip(self.summary() @ weights, 0, 100)
         accuracy, total = _SHARE * own + (1 - _SHARE) * np.array([scores.accuracy, scores.total])
         return replace(scores, accuracy=round(float(accuracy), 1), total=round(float(total), 1))
-
-
-def load_impression(folder: Path) -> Floats | None:
-    """A pack that had no experts' marks has none."""
-    return np.load(folder / IMPRESSION) if (folder / IMPRESSION).exists() else None

@@ -11,13 +11,12 @@ from accentor.arrays import Floats
 from accentor.audio.grid import FRAME_SECONDS, frame_to_seconds
 from accentor.lattice import arcs as a
 from accentor.lattice.route import Attempt
-from accentor.lattice.word_posterior import ACCENT, LEXICAL_ERROR
 from accentor.lexicon.phones import Pronunciation
 from accentor.lexicon.teaching import TaughtLanguage
 from accentor.lexicon.tokens import Token
 from accentor.scoring import head as h
 from accentor.scoring.analysis import Analysis, PartAnalysis
-from accentor.scoring.evidence import MEAN_POSTERIOR, PROFILE, WORD_ERROR
+from accentor.scoring.evidence import profile
 from accentor.scoring.head import Calibration
 from accentor.scoring.ramp import ramp
 from accentor.scoring.stress import judge_stress
@@ -30,9 +29,6 @@ _UNLIKE = 0.5  # of a guess's consonants are missing from what is no reading of 
 # As `p_error` rises through the first values, the highest score falls through the second.
 _WORD_CAP = (0.3, 0.8, 0.95), (100.0, 76.0, 55.0)
 _PHONE_CAP = (0.0, 1.0), (85.0, 55.0)
-_PLAIN_ERROR = 0.75  # the least `p_error` of a word that is plainly another
-_PLAIN_ODDS, _ABSENT = 15.0, -6.0  # the lattice's log odds; a phone's mean log-posterior
-_LEXICAL_ODDS = 4.0  # readers misread spellings far more often than the head's made-up errors do
 _NEARLY_WORST = 0.6  # in a wrong word, phones this close to the worst are wrong too
 _EXPLAINED = (0.4, 0.8)  # of the log odds against the word, by the errors that have a name
 _ON_PATH_BONUS = 3.0
@@ -148,9 +144,7 @@ class Judge:
 
     def _part(self, part: PartAnalysis, marks: Floats, doubted: bool) -> _Judged:
         rows = marks.tolist()
-        p_error = self._calibration.probability(rows[0][h.WORD_WRONG] + lexical_prior(part))
-        if _plainly_another_word(part):
-            p_error = max(p_error, _PLAIN_ERROR)
+        p_error = self._calibration.probability(rows[0][h.WORD_WRONG])
         if doubted or (part.word.source == "guessed" and self._could_be_a_reading(part)):
             p_error = min(p_error, _GUESS_CEILING, 0.9 * self._threshold)
         slips = part.slips.tolist()
@@ -185,7 +179,7 @@ class Judge:
         return sum(consonants) < max(_UNLIKE * len(consonants), 2)
 
     def _likeliest(self, part: PartAnalysis, slot: int) -> list[Alternative]:
-        odds = np.exp(part.features[slot, PROFILE:-1], dtype=float)
+        odds = np.exp(profile(part.features[slot]), dtype=float)
         order = np.argsort(-odds)[: self._alternatives].tolist()
         return [Alternative(self._ipa[p], round(float(odds[p] / odds.sum()), 4)) for p in order]
 
@@ -251,18 +245,3 @@ class Judge:
         if written == "none" and seconds >= _UNEXPECTED_PAUSE:
             return "unexpected"
         return "missing" if written == "sentence" and seconds < _MISSING_PAUSE else None
-
-
-def lexical_prior(part: PartAnalysis) -> float:
-    """Log odds that are added to the head's."""
-    lexical = part.types[LEXICAL_ERROR] / (part.types[ACCENT:].sum() + 1e-300)
-    return math.log1p((_LEXICAL_ODDS - 1) * lexical)
-
-
-def _plainly_another_word(part: PartAnalysis) -> bool:
-    """Few of the head's examples lack several phones, so it can pass that in a clear voice."""
-    if part.features[0, WORD_ERROR] < _PLAIN_ODDS:
-        return False
-    return (
-        int(np.count_nonzero(part.slips[:, 2] * (part.features[:, MEAN_POSTERIOR] < _ABSENT))) > 1
-    )

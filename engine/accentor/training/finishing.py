@@ -4,15 +4,15 @@ import shutil
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-import msgspec
 import numpy as np
 import onnx
 
+from accentor.diagnosis.natives import rates_from
 from accentor.engine import Engine
 from accentor.pack import find_pack
 from accentor.scoring.tendencies import NATIVE_RATES
-from accentor.training.corpus import Recording
-from accentor.training.native_rates import fit_native_rates
+from accentor.training.corpus import Recording, by_speaker
+from accentor.training.pack_folder import write_json
 from accentor_protos.errors import AccentorError
 
 
@@ -27,7 +27,7 @@ def assemble(out: Path, parts: Sequence[tuple[Path, str]], documents: Mapping[st
             target.parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(path, target)
     for name, content in documents.items():
-        (pack / name).write_bytes(msgspec.json.format(msgspec.json.encode(content)) + b"\n")
+        write_json(content, pack / name)
     check_pack(pack)
     return pack
 
@@ -49,7 +49,11 @@ def check_pack(pack: Path) -> None:
 
 
 def measure_natives(out: Path, pack: Path, features: str, natives: Sequence[Recording]) -> Path:
-    """A stage."""
-    copy = shutil.copytree(pack, out / "pack", dirs_exist_ok=True)
-    fit_native_rates(copy, features, natives)
-    return copy / features / NATIVE_RATES
+    """A stage: how often the pack finds fault with natives, whom it should not have heard."""
+    engine = Engine.load(pack, features=features)
+    speakers = {
+        str(index): [engine.score(each.row.path, each.row.text, accent=each.accent) for each in own]
+        for index, own in enumerate(by_speaker(natives))
+    }
+    write_json(rates_from(speakers), out / NATIVE_RATES)
+    return out / NATIVE_RATES

@@ -21,6 +21,10 @@ def digest(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
+def write_json(content: object, path: Path) -> None:
+    path.write_bytes(msgspec.json.format(msgspec.json.encode(content)) + b"\n")
+
+
 class PackFolder:
     """`trained.json` lists each file that training wrote, with the digests it may have."""
 

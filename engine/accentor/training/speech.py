@@ -62,7 +62,7 @@ def _cast(recording: Recording, recipe: Recipe) -> Recording:
     return replace(
         recording,
         accent=recipe.accents.get(origin or ""),
-        doubtful=origin != usual,
+        doubtful=bool(usual) and origin not in recipe.accents,
         calibrates=held_out or not recipe.calibration,
     )
 

@@ -86,12 +86,20 @@ def _background(length: int, rng: np.random.Generator) -> Floats:
     return noise
 
 
+def add_recorded(
+    samples: Floats, kind: str, snr_db: float, rng: np.random.Generator, surroundings: Path | None
+) -> Floats:
+    """`talk` or `noise`, if there is any."""
+    if (sound := _recorded(surroundings, kind, rng)) is None:
+        return samples
+    places = (rng.integers(len(sound)) + np.arange(len(samples))) % len(sound)
+    return add_noise(samples, sound[places], snr_db)
+
+
 def degrade(samples: Floats, rng: np.random.Generator, surroundings: Path | None = None) -> Floats:
     """A random channel that keeps the timing. `surroundings` is from `gather_surroundings`."""
-    for kind, chance, snr_db in (("talk", 0.12, (10, 25)), ("noise", 0.25, (7, 30))):
-        if rng.random() < chance and (sound := _recorded(surroundings, kind, rng)) is not None:
-            places = (rng.integers(len(sound)) + np.arange(len(samples))) % len(sound)
-            samples = add_noise(samples, sound[places], rng.uniform(*snr_db))
+    if rng.random() < 0.25:
+        samples = add_recorded(samples, "noise", rng.uniform(7, 30), rng, surroundings)
     if rng.random() < 0.08 and (room := _recorded(surroundings, "room", rng)) is not None:
         samples = scipy.signal.fftconvolve(samples, room)[: len(samples)] + rng.random() * samples
     elif rng.random() < 0.3:

@@ -18,10 +18,10 @@ _SYLLABLE = 0.14  # of edits add or remove a whole one, at either end
 _SWAPS, _ADDITIONS = 0.5, 0.25  # the rest are removals
 _ONE_MORE = 0.2  # the chance of a further edit, after each
 _ANY_SWAP = 0.2  # of swaps go to any phone of its kind, near or not
-_ANY_WORD = 0.14  # of real words are only about as long, as when a reader guesses
+_ANY_WORD = 0.2  # of real words are only about as long, as when a reader guesses
 _BY_RULE = 1.0  # added to the nearness of a swap that learners are known to make
 _BY_LENGTH = 1.0  # likewise, shared among a long vowel's short ones, and a short one's long ones
-_AT_AN_END = 0.5  # of additions and removals: endings come and go most
+_AT_AN_END = 0.65  # of additions and removals: endings come and go most
 _TRIES = 40
 
 

@@ -6,14 +6,14 @@ from pathlib import Path
 
 import numpy as np
 
+from accentor.acoustic.talker import MeanState
 from accentor.arrays import Floats, Ints
 from accentor.lexicon.phones import PRIMARY, Pronunciation
 from accentor.lexicon.tokens import Token
 from accentor.scoring.analysis import Analysis, PartAnalysis
-from accentor.scoring.evidence import PROFILE, STRESS, SUBSTITUTED
+from accentor.scoring.evidence import STRESS, SUBSTITUTED, profile
 from accentor.scoring.impression import Impression
 from accentor.scoring.stress import stress_margin
-from accentor.scoring.verdicts import lexical_prior
 from accentor.training.corpus import UTTERANCE_MARKS, Label, MarkedWord
 from accentor.training.data.counterfactuals import open_counterfactuals
 from accentor.training.data.hearing import Hearing, Listener, open_vocabulary
@@ -21,8 +21,8 @@ from accentor.training.data.labels import WELL_SAID, marks_for
 from accentor.training.data.takes import Take
 from accentor.training.stages import keep
 
-PHONE_MARK, PHONE_WRONG, WORD_MARK, WORD_WRONG, CHANGED, STRESS_MARGIN, PRIOR = range(7)
-"""The columns of `truth`. Marks are 0-1, and NaN is unknown. `PRIOR` is `lexical_prior`."""
+PHONE_MARK, PHONE_WRONG, WORD_MARK, WORD_WRONG, CHANGED, STRESS_MARGIN = range(6)
+"""The columns of `truth`. Marks are 0-1, and NaN is unknown."""
 UNCHANGED, ONE_PHONE_AWAY, OTHERWISE = range(3)
 """`CHANGED`: the reference is what was said; a real word that near it; or anything else."""
 _BADLY_SAID = 0.8  # of 2
@@ -54,6 +54,9 @@ class Example:
     """(4,): accuracy, fluency, prosody and total, 0-1."""
     impression: Floats
     """The take's `Impression.summary`."""
+    mean_state: Floats
+    talker_db: float
+    """As `Take` has it."""
 
 
 def make_examples(out: Path, takes: Sequence[Take], listener: Listener) -> Path:
@@ -71,7 +74,7 @@ class ExampleMaker:
         )
         self._phones = self._hearing.language.phones
         self._rules = open_vocabulary(listener.language).rules
-        self._impression = Impression()
+        self._impression, self._mean_state = Impression(), MeanState()
 
     def examples(self) -> Iterator[Example]:
         """As it was read, and with some words changed: to real ones, and to made-up ones."""
@@ -86,6 +89,8 @@ class ExampleMaker:
         if not plain or (self._recording.doubtful and (omitted or slips < -1)):
             return
         self._impression.hear(hearing.looks)
+        for look in hearing.looks:
+            self._mean_state.hear(look)
         yield self._example(plain, {}, omitted)
         for real in (True, False):
             altered, changed = self._alter(tokens, plain, real)
@@ -135,13 +140,15 @@ class ExampleMaker:
             np.concatenate([self._truth(each, changed.get(each.token)) for each in analyses]),
             np.array(utterance) * (1 if faithful else np.nan),
             self._impression.summary().astype(np.float32),
+            np.array(self._mean_state.value(), np.float16),
+            self._take.talker_db,
         )
 
     def _truth(self, analysis: Analysis, said: Pronunciation | None) -> Floats:
         part, splices = analysis.parts[0], self._splices_in(analysis)
         expected = part.pronunciation
-        truth = np.full((len(expected.phones), PRIOR + 1), np.nan, np.float32)
-        truth[:, CHANGED], truth[:, PRIOR] = UNCHANGED, lexical_prior(part)
+        truth = np.full((len(expected.phones), STRESS_MARGIN + 1), np.nan, np.float32)
+        truth[:, CHANGED] = UNCHANGED
         if said is not None:
             truth[:, PHONE_WRONG] = wrong = self._errors.wrong_phones(expected, said.phones)
             near = (
@@ -175,7 +182,7 @@ class ExampleMaker:
         clear = (part.features[:, SUBSTITUTED] > _CLEARLY) & (truth[:, PHONE_WRONG] != 1)
         for row in np.flatnonzero(clear):
             (variants,), _ = self._rules.variants(Pronunciation((expected[row],), (PRIMARY,)))
-            heard = part.features[row, PROFILE:-1].argmax()
+            heard = profile(part.features[row]).argmax()
             if any(each.phone == heard and each.rule is not None for each in variants):
                 truth[row, PHONE_WRONG] = np.nan
                 truth[truth[:, WORD_WRONG] == 0, WORD_WRONG] = np.nan

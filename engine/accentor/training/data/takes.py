@@ -1,5 +1,6 @@
 """A take is one recording through one channel."""
 
+import math
 import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,7 +12,7 @@ import numpy as np
 from accentor.arrays import Floats
 from accentor.audio.segmenter import Chunk, Segmenter
 from accentor.training.corpus import Recording
-from accentor.training.data.augment import change_speed, degrade
+from accentor.training.data.augment import add_recorded, change_speed, degrade
 
 
 @dataclass(frozen=True)
@@ -35,11 +36,20 @@ class Take:
         low, high = (0.88, 1.22) if self.recording.native else (0.93, 1.07)
         return round(self.rng("speed").uniform(low, high), 2) if self.variant else 1.0
 
+    @property
+    def talker_db(self) -> float:
+        """How far below the speaker someone else is heard."""
+        rng = self.rng("talker")
+        return rng.uniform(8, 22) if self.variant and rng.random() < 0.15 else math.inf
+
     def samples(self) -> Floats:
         samples = np.array(self.recording.samples())
         if self.variant == 0:
             return samples
-        return degrade(change_speed(samples, self.speed), self.rng("channel"), self.surroundings)
+        samples, rng = change_speed(samples, self.speed), self.rng("channel")
+        if self.talker_db < math.inf:
+            samples = add_recorded(samples, "talk", self.talker_db, rng, self.surroundings)
+        return degrade(samples, rng, self.surroundings)
 
     def chunks(self) -> list[Chunk]:
         return [chunk for cut in Segmenter().cut_all([self.samples()]) for chunk in cut.chunks]

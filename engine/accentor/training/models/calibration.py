@@ -8,7 +8,6 @@ import scipy.special
 
 from accentor.arrays import Bools, Floats
 from accentor.pack import Figures
-from accentor.scoring import head as h
 from accentor.scoring.head import Calibration
 from accentor.training.data import examples as x
 from accentor.training.data.examples import Example
@@ -17,7 +16,7 @@ _STRESS_ALARMS = 0.03
 _STRICTNESS = {"lenient": 1.2, "normal": 0.0, "strict": -1.0}  # log odds from the normal threshold
 _NO_STRESS_MARGIN = 1000.0  # where the natives' words gave none to measure
 Judged = Sequence[tuple[Example, Floats]]
-"""With the outputs of a head that did not hear them."""
+"""With each phone's word's log odds, (phones,), from a head that did not hear them."""
 
 
 def _words(judged: Judged) -> tuple[Floats, Floats, Bools]:
@@ -25,12 +24,10 @@ def _words(judged: Judged) -> tuple[Floats, Floats, Bools]:
     firsts = [np.flatnonzero(np.diff(each.tokens, prepend=-1)) for each, _ in judged]
     pairs = list(zip(judged, firsts, strict=True))
     truth = np.concatenate([each.truth[rows] for (each, _), rows in pairs])
-    odds = np.concatenate(
-        [outputs[rows, h.WORD_WRONG] for (_, outputs), rows in pairs], dtype=float
-    )
+    odds = np.concatenate([own[rows] for (_, own), rows in pairs], dtype=float)
     right = np.repeat([e.faithful and e.native for e, _ in judged], [len(rows) for rows in firsts])
     known = ~np.isnan(truth[:, x.WORD_WRONG])
-    return truth[known], (odds + truth[:, x.PRIOR])[known], right[known]
+    return truth[known], odds[known], right[known]
 
 
 def calibrate(judged: Judged, false_alarms: float) -> Calibration:

@@ -1,10 +1,8 @@
-"""The scoring head: several small networks side by side, whose answers are averaged.
+"""The scoring head: a detector of errors, and a marker that reads the detector's odds.
 
-Marks and errors have a network each. Teaching the marks with counterfactual errors would blunt
-them, and an error detector that saw the encoder's states could learn to know the training words.
+Only the marker sees the encoder's states: a detector that did could learn the training words.
+Each is several members side by side in training, and the last member alone is exported.
 """
-
-from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -14,21 +12,33 @@ from accentor.scoring import evidence as e
 from accentor.scoring.head import CONTEXT_WORDS
 
 _MARK_WIDTH, _MARK_DEPTH = 64, 2
-_ERROR_WIDTH, _ERROR_DEPTH = 64, 2
+_ERROR_WIDTH = 96  # with one layer, so that only a word and its context decide
 _STATE_DROPOUT, _PHONE_DROPOUT = 0.8, 0.3  # of the pooled states: dimensions, whole phones
-_FEATURE_LIMIT = 5.0  # standard deviations
+# In standard deviations. The evidence is cleaner for the voices that the encoder was tuned on.
+_ERROR_NOISE, _MARK_NOISE, _FEATURE_LIMIT = 0.6, 0.3, 5.0
 _OVERVIEW_SHARE = 0.5
 _OVERVIEW_PHONES = 3, 14  # its share grows between these: a mean of a few tells only which they are
 OVERVIEWED = [column for column in range(e.PROFILE) if column not in (e.LDM_SCORE, e.LDM_MARGIN)]
 
 
-class Described(NamedTuple):
-    """What a network is given."""
+class Described:
+    """What both networks are given. Tensors are ([examples,] phones, …)."""
 
-    inputs: Tensor
-    """(examples, phones, columns): standardised features, and which phone was expected."""
-    views: list[Tensor]
-    """(examples, phones, phones) averages: the phone before, the next, the word, the phrase."""
+    def __init__(self, standard: Tensor, phones: Tensor, words: Tensor) -> None:
+        """`words` numbers the words, and is -1 in padding."""
+        self.standard, self.phones = standard, phones
+        places = torch.arange(words.shape[-1])
+        offset, back = places - places[:, None], words[..., None] - words[..., None, :]
+        real = words[..., None, :] >= 0
+        self.same_word = (back == 0).float()
+        self.near = [(offset == -1).float(), (offset == 1) * self.same_word, _mean(self.same_word)]
+        """(…, phones, phones) averages: the phone before, the next in the word, and the word."""
+        self.past = _mean((real & (back >= 0) & (back <= CONTEXT_WORDS)).float())
+        self.whole = _mean(real.float().expand_as(self.past))
+
+
+def _mean(mask: Tensor) -> Tensor:
+    return mask / mask.sum(-1, keepdim=True).clamp(min=1)
 
 
 class _Linear(nn.Module):
@@ -40,83 +50,92 @@ class _Linear(nn.Module):
         self.bias = nn.Parameter(torch.zeros(members * outputs))
 
     def forward(self, x: Tensor) -> Tensor:
-        """(members or 1, examples, phones, inputs) to (members, examples, phones, outputs)."""
+        """([members,] examples, phones, inputs) to (members, examples, phones, outputs).
+
+        (phones, inputs) is for a network of one member.
+        """
+        if x.ndim == 2:
+            return torch.addmm(self.bias, x, self.weight[0])
         members, _, outputs = self.weight.shape
-        if torch.onnx.is_in_onnx_export():  # slower to train, but a far smaller graph
-            return x @ self.weight[:, None] + self.bias.view(members, 1, 1, outputs)
-        y = x.flatten(1, 2) @ self.weight + self.bias.view(members, 1, outputs)
-        return y.view(members, x.shape[1], -1, outputs)
+        y = x.flatten(-3, -2) @ self.weight + self.bias.view(members, 1, outputs)
+        return y.view(members, *x.shape[-3:-1], outputs)
 
 
 class _Trunk(nn.Module):
     """Lets each phone see its neighbours, its word and the phrase."""
 
-    def __init__(self, members: int, width: int, depth: int) -> None:
+    def __init__(self, members: int, columns: int, width: int, depth: int, noise: float) -> None:
         super().__init__()
+        self.noise, self.identities = noise, e.phones_in(columns)
+        self.input = _Linear(members, columns + self.identities, width)
         self.mixers = nn.ModuleList(_Linear(members, 5 * width, width) for _ in range(depth))
         self.outputs = nn.ModuleList(_Linear(members, width, width, 0.3) for _ in range(depth))
 
-    def forward(self, x: Tensor, views: list[Tensor]) -> Tensor:
+    def forward(self, described: Described, phrase: Tensor, more: Tensor | None = None) -> Tensor:
+        standard = described.standard
+        if self.training:
+            standard = standard + self.noise * torch.randn_like(standard)
+        identity = (described.phones[..., None] == torch.arange(self.identities)).float() * 3
+        x = self.input(torch.cat([standard, identity], dim=-1))
+        x = functional.gelu(x if more is None else x + more)
         for mixer, output in zip(self.mixers, self.outputs, strict=True):
-            context = torch.cat([x, *(view @ x for view in views)], dim=3)
+            context = torch.cat([x, *(view @ x for view in (*described.near, phrase))], dim=-1)
             x = x + output(functional.gelu(mixer(context)))
         return x
+
+
+class Detector(nn.Module):
+    """Whether something else was said. It decides before there is more, so it never looks ahead."""
+
+    def __init__(self, members: int, columns: int) -> None:
+        super().__init__()
+        self.trunk = _Trunk(members, columns, _ERROR_WIDTH, 1, _ERROR_NOISE)
+        self.output = _Linear(members, _ERROR_WIDTH, 1, 0.3)
+
+    def forward(self, described: Described) -> Tensor:
+        """(…, phones, 2): log odds for the phone and for its word."""
+        phone = self.output(self.trunk(described, described.past)).float() - 3
+        word = any_wrong((described.same_word @ functional.softplus(phone)).float())
+        return torch.cat([phone, word], dim=-1)
+
+
+def any_wrong(surprise: Tensor) -> Tensor:
+    """A word's log odds, from minus the log probability that all its phones are right."""
+    surprise = surprise + 1e-5
+    return surprise + torch.log(1 - torch.exp(-surprise))
 
 
 class Marker(nn.Module):
     """How a teacher would mark it."""
 
-    def __init__(self, members: int, inputs: int, pooled: Tensor) -> None:
+    def __init__(self, members: int, columns: int, pooled: Tensor) -> None:
         super().__init__()
         self.mean: Tensor = nn.Buffer(pooled.mean(0))
         self.scale: Tensor = nn.Buffer(1 / pooled.std(0))
-        self.input = _Linear(members, inputs, _MARK_WIDTH)
-        self.states = _Linear(members, pooled.shape[1], _MARK_WIDTH, 0.3)
-        self.trunk = _Trunk(members, _MARK_WIDTH, _MARK_DEPTH)
+        self.states = _Linear(members, pooled.shape[1] + 2, _MARK_WIDTH, 0.3)
+        self.trunk = _Trunk(members, columns, _MARK_WIDTH, _MARK_DEPTH, _MARK_NOISE)
         self.phone = _Linear(members, _MARK_WIDTH, 1, 0.1)
         self.word_summary = _Linear(members, 2 * _MARK_WIDTH, _MARK_WIDTH)
         self.word = _Linear(members, _MARK_WIDTH, 1, 0.1)
         self.utterance_summary = _Linear(members, _MARK_WIDTH, _MARK_WIDTH)
         self.utterance = _Linear(members, _MARK_WIDTH, 4, 0.1)
 
-    def forward(self, described: Described, pooled: Tensor) -> Tensor:
-        """(members, examples, phones, 6), 0-1: marks for phone, word and utterance (four)."""
-        inputs, views = described
+    def forward(self, described: Described, pooled: Tensor, odds: Tensor, phrase: Tensor) -> Tensor:
+        """(…, phones, 6), 0-1: marks for phone, word and utterance (four)."""
         states = (pooled - self.mean) * self.scale
         if self.training:
             kept = torch.rand(len(states), 1, states.shape[2]) > _STATE_DROPOUT
             states = states * (kept / (1 - _STATE_DROPOUT))
             states = states * (torch.rand(*states.shape[:2], 1) > _PHONE_DROPOUT)
-        x = self.trunk(functional.gelu(self.input(inputs[None]) + self.states(states[None])), views)
-        word, phrase = (view @ x for view in views[2:])
-        odds = [
+        more = self.states(torch.cat([states, 8 * (odds / 2).sigmoid()], dim=-1))
+        x = self.trunk(described, phrase, more)
+        word, whole = described.near[2] @ x, phrase @ x
+        marks = [
             self.phone(x) + 2.5,
-            self.word(functional.gelu(self.word_summary(torch.cat([word, phrase], dim=3)))) + 2.5,
-            self.utterance(functional.gelu(self.utterance_summary(phrase))) + 1,
+            self.word(functional.gelu(self.word_summary(torch.cat([word, whole], dim=-1)))) + 2.5,
+            self.utterance(functional.gelu(self.utterance_summary(whole))) + 1,
         ]
-        return torch.cat(odds, dim=3).float().sigmoid()
-
-
-class Detector(nn.Module):
-    """Whether something else was said."""
-
-    def __init__(self, members: int, inputs: int) -> None:
-        super().__init__()
-        self.input = _Linear(members, inputs + 2, _ERROR_WIDTH)
-        self.trunk = _Trunk(members, _ERROR_WIDTH, _ERROR_DEPTH)
-        self.output = _Linear(members, _ERROR_WIDTH, 1, 0.3)
-
-    def forward(self, described: Described, marks: Tensor) -> Tensor:
-        """From (examples, phones, 2) marks to (members, examples, phones, 2) log odds.
-
-        In both, the phone's comes before the word's.
-        """
-        inputs, views = described
-        x = functional.gelu(self.input(torch.cat([inputs, 4 * (1 - marks)], dim=2)[None]))
-        phone = self.output(self.trunk(x, views)).float() - 3
-        # A word is wrong if any phone is.
-        surprise = ((views[2] > 0).float() @ functional.softplus(phone)).float() + 1e-5
-        return torch.cat([phone, surprise + torch.log(1 - torch.exp(-surprise))], dim=3)
+        return torch.cat(marks, dim=-1).float().sigmoid()
 
 
 class Overview(nn.Module):
@@ -130,53 +149,37 @@ class Overview(nn.Module):
         self.weight: Tensor = nn.Buffer(torch.zeros(len(OVERVIEWED) + states, 4))
         self.bias: Tensor = nn.Buffer(torch.ones(4))
 
-    def forward(self, marks: Tensor, features: Tensor, pooled: Tensor, phrase: Tensor) -> Tensor:
-        """Tempers `marks`, (phones, 6). `phrase` is that view."""
-        own = phrase @ (torch.cat([features[:, OVERVIEWED], pooled], dim=1) @ self.weight)
+    def forward(self, marks: Tensor, features: Tensor, pooled: Tensor) -> Tensor:
+        """Tempers the utterance's `marks`, (phones, 4)."""
+        own = (torch.cat([features[:, OVERVIEWED], pooled], dim=1) @ self.weight).mean(0)
         fewest, enough = _OVERVIEW_PHONES
-        heard = (phrase > 0).float().sum(1, keepdim=True)
+        heard = torch.ones_like(marks).sum(0)
         share = _OVERVIEW_SHARE * ((heard - fewest) / (enough - fewest)).clamp(0, 1)
-        utterance = marks[:, 2:] + share * ((own + self.bias).clamp(0, 1) - marks[:, 2:])
-        return torch.cat([marks[:, :2], utterance], dim=1)
+        return marks + share * ((own + self.bias).clamp(0, 1) - marks)
 
 
 class HeadNetwork(nn.Module):
-    """The detector never looks past the end of a word, since it decides before there is more."""
-
     def __init__(self, features: Tensor, pooled: Tensor, members: int) -> None:
         """`features` and `pooled` are samples, (phones, …), that set the scales."""
         super().__init__()
-        self.phones = features.shape[1] - e.PROFILE - 1
         self.mean: Tensor = nn.Buffer(features.mean(0))
         self.scale: Tensor = nn.Buffer(1 / (features.std(0) + 0.1))
-        inputs = features.shape[1] + self.phones
-        self.marker, self.detector = Marker(members, inputs, pooled), Detector(members, inputs)
+        self.detector = Detector(members, features.shape[1])
+        self.marker = Marker(members, features.shape[1], pooled)
         self.overview = Overview(pooled.shape[1])
 
-    def describe(self, features: Tensor, phones: Tensor, words: Tensor, causal: bool) -> Described:
-        """Each is (examples, phones, …); `words` numbers the words, and is -1 in padding."""
+    def describe(self, features: Tensor, phones: Tensor, words: Tensor) -> Described:
         standard = ((features - self.mean) * self.scale).clamp(-_FEATURE_LIMIT, _FEATURE_LIMIT)
-        identity = (phones[..., None] == torch.arange(self.phones)).float() * 3
-        own, other = words[:, :, None], words[:, None, :]
-        visible = (other >= 0) & (
-            (other <= own) & (other >= own - CONTEXT_WORDS) if causal else own >= 0
-        )
-        places = torch.arange(words.shape[1])
-        offset = places[None, :] - places[:, None]
-        masks = [visible & each for each in (offset == -1, offset == 1, own == other)] + [visible]
-        views = [mask.float() / mask.float().sum(2, keepdim=True).clamp(min=1) for mask in masks]
-        return Described(torch.cat([standard, identity], dim=2), views)
+        return Described(standard, phones, words)
+
+    def keep_last_member(self) -> None:
+        for layer in (each for each in self.modules() if isinstance(each, _Linear)):
+            layer.bias = nn.Parameter(layer.bias.data[-layer.weight.shape[2] :])
+            layer.weight = nn.Parameter(layer.weight.data[-1:])
 
     def forward(self, features: Tensor, pooled: Tensor, phones: Tensor, words: Tensor) -> Tensor:
-        """One example, (phones, …), to (phones, 8): the members' mean of each output."""
-        described, past = (
-            self.describe(features[None], phones[None], words[None], e) for e in (False, True)
-        )
-        marks = self.marker(described, pooled[None]).mean(0)
-        errors = self.detector(past, marks[..., :2]).mean(0)
-        return columns(self.overview(marks[0], features, pooled, described.views[3][0]), errors[0])
-
-
-def columns(marks: Tensor, errors: Tensor) -> Tensor:
-    """Along the last axis, in the order that `accentor.scoring.head` names."""
-    return torch.cat([marks[..., :2], errors, marks[..., 2:]], dim=-1)
+        """One example and one member: (phones, …) to (phones, 8), as `scoring.head` names them."""
+        described = self.describe(features, phones, words)
+        odds = self.detector(described)
+        marks = self.marker(described, pooled, odds, described.whole)
+        return torch.cat([marks[:, :2], odds, self.overview(marks[:, 2:], features, pooled)], dim=1)

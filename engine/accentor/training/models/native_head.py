@@ -15,15 +15,17 @@ from torch.nn import functional
 
 from accentor.arrays import Floats
 from accentor.scoring import evidence as e
+from accentor.scoring.head import WORD_WRONG
 from accentor.training.data import examples as x
 from accentor.training.data.examples import Example
+from accentor.training.models.head_network import any_wrong
 from accentor.training.models.networks import export, optimise
 
 _EVIDENCE = [
     e.SUBSTITUTED, e.DELETED, e.ADDED_BEFORE, e.ADDED_AFTER, e.OFF_PATH, e.NO_FRAMES,
     e.MEAN_POSTERIOR, e.PEAK_POSTERIOR, e.MARGIN, e.SURENESS, e.LDM_SCORE, e.LDM_MARGIN,
     e.LENGTH, e.LENGTH_DEVIATION, e.HESITATION_BEFORE, e.ADDED_FRAMES,
-    e.FIRST, e.LAST, e.WORD_LENGTH, e.WORD_ERROR, e.SAME_BEFORE, e.SAME_AFTER,
+    e.FIRST, e.LAST, e.WORD_LENGTH, e.WORD_ERROR, e.SAME_BEFORE, e.SAME_AFTER, e.LEXICAL_ODDS,
 ]  # fmt: skip
 _WIDTH, _STEPS, _BATCH, _RATE, _DECAY = 16, 200, 256, 1e-2, 2.0
 _USUAL = 0.9  # this share of natives' phones and phrases gets full marks
@@ -52,11 +54,11 @@ class NativeHead(nn.Module):
         standard = (features[:, _EVIDENCE] - self.mean) * self.scale
         return self.error(standard.clamp(-5, 5))[:, 0] - 3
 
-    def forward(self, features: Tensor, pooled: Tensor, phones: Tensor, words: Tensor) -> Tensor:
+    def forward(self, features: Tensor, words: Tensor) -> Tensor:
         """(phones, …) to (phones, 8), in the order that `accentor.scoring.head` names."""
         same_word = (words[:, None] == words[None, :]).float()
         odds = self.phone_odds(features)
-        word_odds = _any_wrong(same_word @ functional.softplus(odds))
+        word_odds = any_wrong(same_word @ functional.softplus(odds))
         usual, wrong = self.odds_range
         mark = (1 - (1 - _ERROR_MARK) * (odds - usual) / (wrong - usual)).clamp(0, 1)
         worst = 1 - (same_word * (1 - mark)).amax(1)
@@ -66,9 +68,8 @@ class NativeHead(nn.Module):
         lost = _MARK_PER_DEVIATION * excess.view(2, 2).sum(1)
         utterance = torch.cat([word_mark.mean()[None], (1 - lost).clamp(min=0)])
         utterance = torch.cat([utterance, (utterance * torch.tensor(_TOTAL)).sum()[None]])
-        # The exporter drops an input that is never read, and the engine gives all four.
-        rows = 0 * (pooled[:, :1] + phones[:, None])
-        return torch.cat([torch.stack([mark, word_mark, odds, word_odds], 1), utterance + rows], 1)
+        own = torch.stack([mark, word_mark, odds, word_odds], 1)
+        return torch.cat([own, utterance.expand_as(own)], 1)
 
 
 def habits(features: Tensor) -> Tensor:
@@ -81,11 +82,11 @@ def habits(features: Tensor) -> Tensor:
 
 
 def train_native_head(examples: Sequence[Example], folds: int, out: Path) -> list[Floats]:
-    """Writes head.onnx. Gives each example's outputs from a head that left its fold out."""
+    """Writes head.onnx. Gives each example's words' odds from a head that left its fold out."""
     export(_fit(examples), _inputs(examples[0]), ["marks"], {0: "phones"}, out / "head.onnx")
     without = [_fit([each for each in examples if each.fold != fold]) for fold in range(folds)]
     with torch.no_grad():
-        return [without[each.fold](**_inputs(each)).numpy() for each in examples]
+        return [without[each.fold](**_inputs(each))[:, WORD_WRONG].numpy() for each in examples]
 
 
 def _fit(examples: Sequence[Example]) -> NativeHead:
@@ -112,8 +113,6 @@ def _fit(examples: Sequence[Example]) -> NativeHead:
 def _inputs(example: Example) -> dict[str, Tensor]:
     return {
         "features": torch.from_numpy(example.features).float(),
-        "pooled": torch.from_numpy(example.pooled).float(),
-        "phones": torch.from_numpy(example.phones),
         "words": torch.from_numpy(example.tokens),
     }
 
@@ -129,11 +128,5 @@ def _losses(
         odds = network.phone_odds(features[rows])
         sums = torch.zeros(len(word_wrong)).index_add(0, words[rows], functional.softplus(odds))
         yield functional.binary_cross_entropy_with_logits(
-            _any_wrong(sums[chosen]), word_wrong[chosen]
+            any_wrong(sums[chosen]), word_wrong[chosen]
         ) + functional.binary_cross_entropy_with_logits(odds, truth[rows, x.PHONE_WRONG])
-
-
-def _any_wrong(surprise: Tensor) -> Tensor:
-    """A word's log odds, from minus the log probability that all its phones are right."""
-    surprise = surprise + 1e-5
-    return surprise + torch.log(1 - torch.exp(-surprise))
