@@ -1,11 +1,10 @@
-"""Free speech and choices: agreement with the experts, word errors, invented words and latency.
+"""Free speech: agreement with the experts, word errors, invented words and latency.
 
 Transcripts are kept in --cache by their audio, so another pack's run needs no recognition.
 """
 
 import argparse
 import hashlib
-import random
 import re
 import time
 from collections.abc import Sequence
@@ -29,7 +28,7 @@ from bench import corpus
 from bench.non_speech import non_speech
 from bench.runs import share
 
-PARTS = ["scores", "natives", "choices", "non-speech", "latency"]
+PARTS = ["scores", "natives", "non-speech", "latency"]
 _WRONG = 6  # the experts' mark for a mispronounced word, at most
 _LATENCY_TAKES = 20
 
@@ -166,39 +165,6 @@ def natives(engine: Engine, recordings: Sequence[Recording]) -> None:
     share("natives' words flagged", [w.status != "ok" for each in results for w in each.words])
 
 
-def choices(engine: Engine, recordings: Sequence[Recording]) -> None:
-    """A wrong answer is the sentence with one word changed to another of the corpus."""
-    known = sorted({word for each in recordings for word in plain(each.text)})
-    sounds = {
-        word: found[0].phones
-        for word in known
-        if (found := engine.vocabulary.language.lookup(word))
-    }
-    rng = random.Random(0)
-    outcomes: dict[str, list[bool]] = {}
-    for each in recordings:
-        words, samples = plain(each.text), each.samples()
-        place = max(range(len(words)), key=lambda k: len(words[k]))
-        said = sounds.get(words[place])
-        others = [word for word in sounds if sounds[word] != said]
-        rng.shuffle(others)
-        nearest = sorted(others, key=lambda word: edit_distance(sounds[word], said or ()))
-        for name, swaps in {"any word": others, "the nearest-sounding words": nearest}.items():
-            answers = [
-                " ".join([*words[:place], word, *words[place + 1 :]])
-                for word in (words[place], *swaps[:3])
-            ]
-            order = rng.sample(range(4), 4)
-            chosen = assess(engine, samples, choices=[answers[k] for k in order]).choice
-            outcomes.setdefault(f"right, against {name}", []).append(chosen == order.index(0))
-        outcomes.setdefault("none chosen, though one was said", []).append(chosen is None)
-        unsaid = [other.text for other in rng.sample(recordings, 5) if other is not each][:4]
-        chosen = assess(engine, samples, choices=unsaid).choice
-        outcomes.setdefault("none chosen, and none was said", []).append(chosen is None)
-    for name, hits in outcomes.items():
-        share(name, hits)
-
-
 def invented(engine: Engine) -> None:
     for name, clips in non_speech().items():
         results = [assess(engine, clip) for clip in clips]
@@ -253,8 +219,6 @@ def main() -> None:
         scores(engine, learners, given.plot)
     if "natives" in given.only:
         natives(engine, corpus.load("native", given.split)[:: 3 * given.stride])
-    if "choices" in given.only:
-        choices(engine, learners)
     if "non-speech" in given.only:
         invented(engine)
     if "latency" in given.only:

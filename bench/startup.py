@@ -29,11 +29,11 @@ def main() -> None:
 
     score = [ACCENTOR, "score", str(EXAMPLES / "think.wav"), "--features", given.features]
     score += ["--text-file", str(EXAMPLES / "think.txt")]
-    imports = [sys.executable, "-c", "import numba, scipy.signal, onnxruntime"]
+    imports = [sys.executable, "-c", "import numba, onnxruntime"]
     wall_seconds(score, offline=False)
     runs = [(wall_seconds(score), wall_seconds(imports)) for _ in range(given.runs)]
     ours, theirs = map(statistics.median, zip(*runs, strict=True))
-    print(f"importing numba, scipy.signal and onnxruntime: {theirs:.2f} s")
+    print(f"importing numba and onnxruntime: {theirs:.2f} s")
     print(f"accentor score: {ours:.2f} s, {ours / theirs:.2f} × the imports")
 
 

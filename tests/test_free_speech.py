@@ -213,6 +213,15 @@ def test_the_answer_said_is_chosen_and_scored_as_a_text(engine, example, place):
     assert last.result.scores == scripted.scores
 
 
+def test_each_choice_has_a_probability_and_none_has_the_rest(engine, example):
+    _, choice, *_, last = play(engine.stream(choices=[NEAR_MISSES[0], SAID]), example)
+    assert choice.p == last.result.p_choices
+    assert choice.p[0] < 0.1 < 0.8 < choice.p[1] <= sum(choice.p) <= 1
+    alike = assess(engine, example, choices=[SAID, SAID.replace("weather", "whether")]).p_choices
+    assert alike == pytest.approx([0.5, 0.5], abs=0.1)
+    assert sum(assess(engine, example, choices=["yes", "no"]).p_choices) < 0.5
+
+
 def test_a_later_phrase_can_change_the_choice_and_the_last_word_ends_the_stream(engine, example):
     twice, samples = f"{SAID}. {SAID}", np.concatenate([example, hush(0.3), example, hush(2)])
     stream = engine.stream(choices=[f"{SAID}. Goodbye, everybody", twice])

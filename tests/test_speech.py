@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from accentor.audio.grid import RATE
-from accentor.training.data.augment import coloured_noise
+from accentor.training.data.augment import add_noise, change_speed, coloured_noise
 from tests.hearing import SAID, TEXT, assess, hush, scores_of, statuses
 
 
@@ -112,6 +112,21 @@ def test_a_plausible_reading_of_an_unknown_word_passes(engine, example, name):
 def test_other_speech_for_an_unknown_word_is_mispronounced(engine, example):
     word = assess(engine, example, SAID.replace("weather", "wokonkwo")).words[3]
     assert (word.guessed, word.status) == (True, "mispronounced")
+
+
+@pytest.mark.parametrize("reference", ["strengths", "aurora", "photograph", "eighty"])
+def test_no_unlikely_sound_is_named_in_a_word_that_is_quite_another(engine, example, reference):
+    word = assess(engine, example, SAID.replace("weather", reference), alternatives=1).words[3]
+    assert word.status != "ok"
+    named = [p for p in word.phones if p.error == "other" and p.heard not in (None, p.phone)]
+    assert all(p.heard == p.alternatives[0].phone and p.alternatives[0].p >= 0.5 for p in named)
+
+
+def test_another_talker_is_named_and_the_learner_is_not_blamed(engine, example):
+    other = np.resize(change_speed(example, 0.8)[RATE // 2 : -RATE // 2], len(example))
+    result = assess(engine, add_noise(example, other, 12), SAID)
+    assert "other_talker" in result.quality.problems
+    assert statuses(result) == "........."
 
 
 def test_moved_stress(engine, example, plain):

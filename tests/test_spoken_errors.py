@@ -71,3 +71,15 @@ def test_um_is_a_filler_and_harms_no_word(engine, say):
     result = assess(engine, say("we need , um , three more ."), "we need three more")
     assert statuses(result) == "...."
     assert [(each.kind, each.before) for each in result.insertions] == [("filler", 2)]
+
+
+def test_the_reading_of_a_heteronym_that_the_context_rules_out(engine, say):
+    assert statuses(assess(engine, say("we L-IH1-V in a town ."), "We live in a town")) == "....."
+    result = assess(engine, say("we L-AY1-V in a town ."), "We live in a town")
+    assert statuses(result) == ".x..."
+    assert result.words[1].p_lexical > result.words[1].p_error / 2
+
+
+def test_bud_is_not_a_british_bird(engine, say):
+    samples = say("now say bud once more .")
+    assert statuses(assess(engine, samples, "now say bird once more", accent="en-gb")) == "..x.."

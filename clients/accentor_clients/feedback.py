@@ -40,6 +40,8 @@ def spelling(word: Word) -> Text:
 def print_corrections(console: Console, result: Result, keywords: Mapping[str, str]) -> None:
     """For each wrong phone: what was expected, what was heard, and how to say it."""
     for word in result.words:
+        if word.status == "mispronounced" and not any(phone.error for phone in word.phones):
+            console.print(spelling(word) + ": unclear")
         for phone in word.phones:
             if phone.error:
                 console.print(spelling(word) + ": " + printable(_difference(phone, keywords)))

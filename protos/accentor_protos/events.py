@@ -56,6 +56,8 @@ class ChoiceEvent(Event, tag="choice", kw_only=True):
     """Null if none was; `text` is then only the nearest."""
     text: str
     words: list[ExpectedWord]
+    p: list[float] = []
+    """The probability of each choice. What is left of 1 is that none was said."""
 
 
 class PhoneEvent(Event, tag="phone", kw_only=True):

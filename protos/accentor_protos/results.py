@@ -126,5 +126,7 @@ class Result(Struct, kw_only=True):
     """What the words' spans refer to, if no one text was given: a transcript, or a choice."""
     choice: int | None = None
     """Which of the `choices` was said; null if none was, when `text` is only the nearest."""
+    p_choices: list[float] | None = None
+    """The probability of each of them. What is left of 1 is that none was said."""
     expert_calibrated: bool = True
     """False if the pack had no experts' marks: scores then say only how unlike natives it was."""

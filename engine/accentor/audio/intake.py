@@ -11,6 +11,7 @@ MIN_RATE, MAX_RATE = 8_000, 192_000
 MAX_CHANNELS = 8
 MAX_SECONDS = 2 * 60 * 60
 _MAX_AMPLITUDE = 1e6  # floats on the int16 scale pass; squares of larger ones would overflow
+_PCM_STEP = np.array(1 / 32768, np.float32)
 
 
 class Intake:
@@ -25,8 +26,8 @@ class Intake:
             )
         self._rate, self._channels = rate, channels
         self._resampler = soxr.ResampleStream(rate, RATE, channels) if rate != RATE else None
-        self._pending: Floats = np.empty((0, channels), np.float32)
-        self._received = 0
+        self._pending: Floats = np.empty((BLOCK, channels), np.float32)
+        self._received = self._filled = 0
 
     @property
     def seconds(self) -> float:
@@ -46,13 +47,13 @@ class Intake:
         blocks = []
         if self._resampler:
             blocks = self._blocks(self._resampler.resample_chunk(nothing, last=True))
-        if len(self._pending):
-            blocks += self._blocks(np.repeat(self._pending[-1:], BLOCK - len(self._pending), 0))
+        if filled := self._filled:
+            blocks += self._blocks(np.repeat(self._pending[filled - 1 : filled], BLOCK - filled, 0))
         return blocks
 
     def _check(self, samples: np.ndarray) -> Floats:
         if samples.dtype == np.int16:
-            samples = samples * np.float32(1 / 32768)
+            samples = samples.astype(np.float32) * _PCM_STEP
         elif samples.dtype.kind != "f":
             raise AccentorError("bad_audio", f"samples are {samples.dtype}, not int16 or float")
         elif not np.abs(samples).max(initial=0) <= _MAX_AMPLITUDE:
@@ -67,13 +68,14 @@ class Intake:
         return np.ascontiguousarray(samples, np.float32)
 
     def _blocks(self, samples: Floats) -> list[Floats]:
-        joined = np.concatenate([self._pending, samples])
-        if len(joined) < BLOCK:
-            self._pending = joined
-            return []
-        whole = len(joined) - len(joined) % BLOCK
-        self._pending = joined[whole:].copy()
-        return [joined[start : start + BLOCK] for start in range(0, whole, BLOCK)]
+        blocks = []
+        while len(samples):
+            taken = min(BLOCK - self._filled, len(samples))
+            self._pending[self._filled : self._filled + taken] = samples[:taken]
+            samples, self._filled = samples[taken:], (self._filled + taken) % BLOCK
+            if not self._filled:
+                blocks.append(self._pending.copy())
+        return blocks
 
 
 def check_length(seconds: float) -> None:

@@ -44,7 +44,7 @@ def print_result(
             f"{word.score:.0f}",
             Text(word.status, STYLES[word.status]),
             " ".join(phone.phone for phone in word.phones),
-            " ".join(word.heard) if word.status == "mispronounced" else "",
+            _heard(word),
             "; ".join(dict.fromkeys(_notes(word, rules))),
         )
     console.print(table)
@@ -87,3 +87,9 @@ def _notes(word: Word, rules: Mapping[str, str]) -> Iterator[str]:
         yield "Perhaps another word"
     if word.guessed:
         yield "Pronunciation guessed from the spelling"
+
+
+def _heard(word: Word) -> str:
+    if any(phone.error for phone in word.phones):
+        return " ".join(word.heard)
+    return "unclear" if word.status == "mispronounced" else ""

@@ -17,9 +17,11 @@ class Contender(Tracker):
         arcs["weight"][arcs["weight"] < 0] *= _ERROR_COSTS
         super().__init__(replace(graph, arcs=arcs))
 
-    def score(self) -> float:
-        """The log score of the best path, if the speech were to stop now."""
+    def score(self, ended: bool) -> float:
+        """The log score of the best path: so far, or if the speech has `ended`."""
         scores, gaps = self._state.scores[:, 0], self._graph.gaps
+        if not ended:
+            return float(scores.max())
         last = len(gaps) - 2
         next_tokens = np.searchsorted(gaps, np.arange(len(scores)), side="left")
         return float((scores + _UNSAID_WORD * np.maximum(last - next_tokens, 0)).max())

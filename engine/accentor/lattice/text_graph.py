@@ -84,7 +84,8 @@ class TextGraphs:
             node += len(filler) - 1
         return sorted_arcs(gap)
 
-    def build(self, tokens: Sequence[Token]) -> TextGraph:
+    def build(self, tokens: Sequence[Token], misread: bool = True) -> TextGraph:
+        """Unless its words may be `misread`, the G2P is not needed, which halves the cost."""
         pieces: list[tuple[Arcs, int, int]] = []  # arcs, their first node, their spoken word
         links: list[a.Arc] = []
         parts: list[Part] = []
@@ -102,7 +103,7 @@ class TextGraphs:
                         links.append(arc(previous, previous, self._silence))
                     links += [
                         arc(node, node, phone, _OPENING, a.INSERT, owner=len(parts))
-                        for phone in self._words.silent_openings(word)
+                        for phone in (self._words.silent_openings(word) if misread else ())
                     ]
                     pieces.append((graph.arcs, node, len(parts)))
                     parts.append(Part(index, word, position == 0, position == len(reading) - 1))

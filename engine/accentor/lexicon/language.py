@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Self
 
@@ -34,6 +35,7 @@ from accentor.lexicon.transcription import TranscriptionReader
 from accentor.lexicon.typed_text import plain_text
 from accentor_protos.errors import AccentorError
 
+_CACHED_WORDS = 256
 _EDGE_PUNCTUATION = re.compile(r"""^[\s"'(\[¿¡]+|[\s"')\].,;:!?]+$""")
 _SET_APART = re.compile(r"""(?<=[-"'/])\w|["']|\w+[-/]""")
 """A word that is quoted, or part of a compound, does not follow the sentence's grammar."""
@@ -53,7 +55,10 @@ class Language:
             parse_word_table(amendments.replace, phones),
         )
         onsets = (folder / "onsets.txt").read_text(encoding="utf-8").splitlines()
-        self._onsets = frozenset(phones.parse(onset.split()).phones for onset in onsets)
+        legal = frozenset(phones.parse(onset.split()).phones for onset in onsets)
+        self._split = lru_cache(_CACHED_WORDS)(
+            partial(split_syllables, vowels=phones.vowels, onsets=legal)
+        )
         self._g2p = G2P(G2PModel.load(folder / "g2p.npz"), phones)
         guessing = read_pack_data(folder / "guessing.toml", GuessingData)
         self._guesser = Guesser(guessing, self._g2p, phones)
@@ -162,7 +167,7 @@ class Language:
 
     def syllables(self, pronunciation: Pronunciation) -> list[tuple[int, int]]:
         """Half-open ranges of phones that cover the word."""
-        return split_syllables(pronunciation.phones, self.phones.vowels, self._onsets)
+        return list(self._split(pronunciation.phones))
 
     def read_lexicon_file(self, path: Path) -> dict[str, list[Pronunciation]]:
         entries: dict[str, list[Pronunciation]] = {}

@@ -32,6 +32,7 @@ _PHONE_CAP = (0.0, 1.0), (85.0, 55.0)
 _NEARLY_WORST = 0.6  # in a wrong word, phones this close to the worst are wrong too
 _EXPLAINED = (0.4, 0.8)  # of the log odds against the word, by the errors that have a name
 _ON_PATH_BONUS = 3.0
+_LIKELY = 0.5  # of the posterior, for a sound to be named where no rule or spelling suggests it
 _UNEXPECTED_PAUSE, _MISSING_PAUSE = 0.6, 0.05  # seconds
 _SMALLEST_POSTERIOR = 0.001
 
@@ -81,6 +82,8 @@ class Judge:
         self._tokens, self._language, self._rule_names = tokens, language, rule_names
         self._calibration, self._threshold = calibration, calibration.thresholds[strictness]
         self._ipa, self._vowels = language.phones.ipa, language.phones.vowels
+        having = language.phones.having
+        self._true_consonants = having(["obstruent"]) | having(["nasal"])
 
     def omitted(self, index: int) -> Verdict:
         token = self._tokens[index]
@@ -179,9 +182,9 @@ class Judge:
         return sum(consonants) < max(_UNLIKE * len(consonants), 2)
 
     def _likeliest(self, part: PartAnalysis, slot: int) -> list[Alternative]:
-        odds = np.exp(profile(part.features[slot]), dtype=float)
-        order = np.argsort(-odds)[: self._alternatives].tolist()
-        return [Alternative(self._ipa[p], round(float(odds[p] / odds.sum()), 4)) for p in order]
+        shares = _posteriors(part, slot)
+        order = np.argsort(-shares)[: self._alternatives].tolist()
+        return [Alternative(self._ipa[p], round(float(shares[p]), 4)) for p in order]
 
     def _coach(self, token: Token, parts: Sequence[PartAnalysis], phones: list[Phone]) -> None:
         spoken = [(part.word.spelling, part.pronunciation) for part in parts]
@@ -199,9 +202,17 @@ class Judge:
         if arc["effect"] == a.DELETE:
             return [], None, error
         if arc["effect"] == a.SUBSTITUTE:
+            if arc["rule"] == a.NO_RULE and not self._could_stand_in(part, slot, phone, error):
+                return [expected], expected, None  # it is just unclear
             return [self._ipa[phone]], self._ipa[phone], error
         both = [self._ipa[phone], expected]
         return both if arc["slot"] == slot else both[::-1], expected, error
+
+    def _could_stand_in(self, part: PartAnalysis, slot: int, phone: int, error: str) -> bool:
+        """A vowel in a true consonant's place, or the reverse, means that the word has slipped."""
+        pair = {phone, part.pronunciation.phones[slot]}
+        likely = error == "lexical" or _posteriors(part, slot)[phone] >= _LIKELY
+        return likely and not (pair & self._vowels and pair & self._true_consonants)
 
     def _split(
         self, p_error: float, part: PartAnalysis
@@ -245,3 +256,9 @@ class Judge:
         if written == "none" and seconds >= _UNEXPECTED_PAUSE:
             return "unexpected"
         return "missing" if written == "sentence" and seconds < _MISSING_PAUSE else None
+
+
+def _posteriors(part: PartAnalysis, slot: int) -> Floats:
+    """(phones,), summing to 1: which was said in this place."""
+    odds = np.exp(profile(part.features[slot]), dtype=float)
+    return odds / odds.sum()
