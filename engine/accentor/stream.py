@@ -44,7 +44,8 @@ class Stream:
 
     def step(self) -> list[Event]:
         """Take one block of audio through every stage."""
-        encode_together(self._models.acoustic.encoder, [self], blocks=1)
+        if not self._encoded:
+            encode_together(self._models.acoustic.encoder, [self], blocks=1)
         cut, events = self._cuts.popleft(), []
         self.at = cut.at
         if cut.block:

@@ -15,7 +15,7 @@ _MARK_WIDTH, _MARK_DEPTH = 64, 2
 _ERROR_WIDTH = 96  # with one layer, so that only a word and its context decide
 _STATE_DROPOUT, _PHONE_DROPOUT = 0.8, 0.3  # of the pooled states: dimensions, whole phones
 # In standard deviations. The evidence is cleaner for the voices that the encoder was tuned on.
-_ERROR_NOISE, _MARK_NOISE, _FEATURE_LIMIT = 0.6, 0.3, 5.0
+_ERROR_NOISE, _MARK_NOISE, _FEATURE_LIMIT = 0.4, 0.5, 5.0
 _OVERVIEW_SHARE = 0.5
 _OVERVIEW_PHONES = 3, 14  # its share grows between these: a mean of a few tells only which they are
 OVERVIEWED = [column for column in range(e.PROFILE) if column not in (e.LDM_SCORE, e.LDM_MARGIN)]
