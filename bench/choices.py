@@ -17,6 +17,7 @@ class Trial(NamedTuple):
     recording: Recording
     choices: list[str]
     answer: int | None
+    weight: float = 1.0
 
 
 def trials(bench: Bench) -> Iterator[Trial]:
@@ -43,7 +44,8 @@ def trials(bench: Bench) -> Iterator[Trial]:
                 yield among("everyday: neither yes nor no", each, None, ["yes", "no"])
                 if len(words[-1]) > 4:
                     kind = "everyday: a word that ends a sentence"
-                    yield among(kind, each, words[-1], [others[0].split()[-1]])
+                    trial = among(kind, each, words[-1], [others[0].split()[-1]])
+                    yield trial._replace(weight=0.25)  # few answers come so wrapped up
 
 
 def main() -> None:
@@ -64,7 +66,7 @@ def main() -> None:
     if bench.wants("fit") and bench.given.split == "dev":
         from sklearn.linear_model import LogisticRegression
 
-        scored = [(signs(r), t.answer is not None) for t, r in heard if r.scores]
+        scored = [(signs(r), t.answer is not None, t.weight) for t, r in heard if r.scores]
         fitted = LogisticRegression(C=30, fit_intercept=False).fit(*zip(*scored, strict=True))
         print("weights:", fitted.coef_[0].round(1).tolist())
 

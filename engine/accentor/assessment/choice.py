@@ -33,7 +33,7 @@ _BEHIND = 25.0  # in log score: a choice so far behind the leader is followed no
 _STEP = 36  # frames between such comparisons
 _TEMPERATURE = 1.5  # of the contenders' scores
 _ASIDE = 0.6  # seconds of other speech, such as "oh" or "please", that cast no doubt
-_SAID_WEIGHTS = np.array([4.7, 1.0, -3.2, 0.4, -0.9, -3.5])
+_SAID_WEIGHTS = np.array([6.0, 1.3, -4.3, -1.4, -0.7, -4.6])
 """For `signs`: a logistic regression, which `bench.choices --split dev` fits."""
 _HELD_LOOKS = blocks_in(20)
 

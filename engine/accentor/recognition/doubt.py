@@ -11,7 +11,7 @@ from accentor.scoring.analysis import Analysis
 from accentor.scoring.verdicts import Judge, Verdict
 
 # The recogniser's confidence. A misrecognised word also sounds wrong, so an error needs more.
-_DOUBTED_BELOW, _ERROR_DOUBTED_BELOW = 0.5, 0.97
+_DOUBTED_BELOW, _ERROR_DOUBTED_BELOW = 0.5, 0.9
 # Under this score, amid speech under this accuracy, the speaker is the cause of the doubt.
 _BADLY_SAID, _POOR_SPEECH = 60.0, 70.0
 _LEAST_MATCHED = 0.6  # of a doubted word's phones, or a mishearing would pass for another text

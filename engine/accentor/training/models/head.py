@@ -15,7 +15,7 @@ from torch.nn import functional
 
 from accentor.arrays import Floats
 from accentor.pack import Figures
-from accentor.scoring.evidence import LDM_MARGIN, LDM_SCORE, PAUSE_BEFORE
+from accentor.scoring.evidence import LDM_MARGIN, LDM_SCORE, LEXICAL_ODDS, PAUSE_BEFORE, WORD_ERROR
 from accentor.scoring.impression import HABITS, IMPRESSION
 from accentor.training.data import examples as x
 from accentor.training.data.examples import Example
@@ -38,6 +38,7 @@ _ERROR_STEPS = 3  # for each of the marks', which have far fewer examples to lea
 _FEATURE_RIDGE, _STATE_RIDGE = 0.01, 3.0
 _IMPRESSION_RIDGE, _HABIT_RIDGE = 0.4, 0.016
 _WRONG_PHONE, _WRONG_WORD = 0.1, 0.3  # what the experts give where something else is plainly said
+_MISREADINGS = 4.0  # their weight: readers misread spellings far more often than made errors do
 _FROM_OTHERS = 0.5  # of the last member's targets
 _FIRST_MARKS = 0.35  # of the marker's batches see no further than a first verdict does
 _PUNCTUATION_PAUSE = np.log1p(2)  # natives' texts have no punctuation to excuse a longer pause
@@ -204,5 +205,7 @@ def _error_loss(odds: Tensor, batch: _Batch) -> Tensor:
     truth = batch.truth[..., _WRONG]
     shares = torch.stack([torch.ones_like(batch.per_word), batch.per_word], dim=2)
     targets, weights = batch.targets(truth, odds.sigmoid()), shares * ~truth.isnan() * batch.seen
+    lexical = (batch.features[..., LEXICAL_ODDS] - batch.features[..., WORD_ERROR]).exp()
+    weights = weights * (1 + (_MISREADINGS - 1) * lexical[..., None] * truth.nan_to_num())
     loss = functional.binary_cross_entropy_with_logits(odds, targets, weights, reduction="sum")
     return loss / _BATCH
