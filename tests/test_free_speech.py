@@ -51,7 +51,7 @@ def test_recognised_words_get_the_verdicts_of_the_same_text(hearing, engine, exa
     # Only `accuracy` and `total` owe anything to the sound alone, and a pack may do without that.
     own = {name: getattr(free.scores, name) for name in ("accuracy", "total")}
     assert free.scores == replace(scripted.scores, **own)
-    monkeypatch.setattr("accentor.pack.load_impression", lambda _: None)
+    monkeypatch.setattr("accentor.pack.IMPRESSION", "absent.npy")
     assert assess(Engine.load(recogniser=Parrot(text)), example).scores == scripted.scores
 
 

@@ -37,7 +37,6 @@ def test_a_word_one_phone_away_is_caught(bench):
     assert np.mean(flagged(word for word, _ in found)) > 0.6
 
 
-@pytest.mark.xfail(strict=True, reason="the phones' Pearson is 0.58 on these clips")
 def test_first_verdicts_agree_with_the_experts(bench):
     recordings = bench.load("learners")[::3]
     outcomes = bench.run([given_phones(each, live=True) for each in recordings])

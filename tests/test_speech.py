@@ -59,13 +59,7 @@ def test_one_wrong_phone(engine, example, index, reference, expected, heard, err
 
 @pytest.mark.parametrize(
     ("index", "reference"),
-    [
-        pytest.param(1, "think", marks=pytest.mark.xfail(strict=True, reason="it scores 64")),
-        (6, "berry"),
-        (7, "lice"),
-        (3, "feather"),
-        (8, "today's"),
-    ],
+    [(1, "think"), (6, "berry"), (7, "lice"), (3, "feather"), (8, "today's")],
 )
 def test_a_wrong_phone_scores_under_60(engine, example, index, reference):
     words = SAID.split()

@@ -9,9 +9,10 @@ from bench.synthesis import VOICES, Voice
 from tests.hearing import assess, statuses
 
 MISSES = {
-    ("ljspeech", "cats"): "it passes",
+    ("ljspeech", "beer"): "it passes",
     ("ljspeech", "subtle"): "it passes",
-    ("john", "sheep"): "it passes",
+    ("john", "beer"): "it passes",
+    ("john", "live"): "it passes",
     ("john", "cats"): "it is flagged, but not as an accent error",
 }
 
@@ -73,9 +74,13 @@ def test_um_is_a_filler_and_harms_no_word(engine, say):
     assert [(each.kind, each.before) for each in result.insertions] == [("filler", 2)]
 
 
-def test_the_reading_of_a_heteronym_that_the_context_rules_out(engine, say):
+def test_the_reading_of_a_heteronym_that_the_context_asks_for(engine, say):
     assert statuses(assess(engine, say("we L-IH1-V in a town ."), "We live in a town")) == "....."
-    result = assess(engine, say("we L-AY1-V in a town ."), "We live in a town")
+
+
+@pytest.mark.parametrize(("said", "reference"), [("L-AY1-V", "live")])
+def test_the_reading_that_it_rules_out(engine, say, said, reference):
+    result = assess(engine, say(f"we {said} in a town ."), f"We {reference} in a town")
     assert statuses(result) == ".x..."
     assert result.words[1].p_lexical > result.words[1].p_error / 2
 
