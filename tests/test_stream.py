@@ -35,6 +35,7 @@ def test_a_file_gives_the_result_of_a_stream(features):
     assert engine.score(EXAMPLE, SAID.replace("nice", "rough")) == last.result
     latest = {event.word.index: event for event in events if event.type == "word"}
     assert [latest[index].word for index in range(9)] == last.result.words
+    assert all(event.final for event in latest.values())
 
 
 @pytest.mark.parametrize("features", ["whisper", "mfcc", "mfcc-ldm"])
@@ -43,7 +44,6 @@ def test_another_word_is_the_likeliest_error(features, request):
         request.applymarker(pytest.mark.xfail(strict=True, reason="it doubts sink more"))
     words = Engine.load(features=features).score(EXAMPLE, SAID.replace("nice", "rough")).words
     assert max(words, key=lambda word: word.p_error).text == "rough"
-    assert all(event.final for event in latest.values())
 
 
 def test_the_example_is_caught_at_its_first_verdict_and_no_status_changes(engine, example):
