@@ -25,6 +25,7 @@ from accentor_clients import Client
 from accentor_protos.coaching import SayRequest
 from bench import corpus
 from bench.classroom import ACCENTOR, CHUNK
+from bench.free_speech import plain
 from bench.gateway import by_websocket, serving
 from bench.peer import Peer
 
@@ -95,7 +96,9 @@ def interfaces(ready: dict, client: Client, others: list[str]) -> dict[str, Work
         out.unlink()
 
     return {
-        "pocketsphinx": lambda job: [peer.align(*piece) for piece in job.pieces],
+        "pocketsphinx": lambda job: [
+            peer.align(own, " ".join(plain(text))) for own, text in job.pieces
+        ],
         "`Engine.score`": lambda job: files.score(job.path, job.text),
         "`Engine.stream`": stream,
         "16 choices": lambda job: choosing.score(job.path, choices=[job.text, *others]),
@@ -119,8 +122,8 @@ def main() -> None:
     sentences, readers = corpus.load("everyday", "eval")[::30], corpus.load("native", "eval")
     ends = np.cumsum([len(each.samples()) / RATE for each in readers])
     groups = (
-        [[each] for each in words[:5]],
-        [[each] for each in sentences[:5]],
+        [[each] for each in words[:3]],
+        [[each] for each in sentences[:3]],
         [readers[: np.searchsorted(ends, 60 * given.minutes) + 1]],
     )
     with (
