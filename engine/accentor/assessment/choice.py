@@ -20,6 +20,7 @@ from accentor.lexicon import limits
 from accentor.lexicon.tokens import Token
 from accentor.pack import Models
 from accentor.recognition.wording import Tokenize
+from accentor.scoring.head import logistic
 from accentor.scoring.verdicts import Judge
 from accentor_protos.errors import AccentorError
 from accentor_protos.events import ChoiceEvent, Event, ExpectedWord
@@ -91,6 +92,7 @@ class ChoiceAssessment:
         for piece in np.array_split(table, max(len(table) // _STEP, 1)):
             self._follow(piece, redone)
             redone = 0
+        self._scores = {i: each.contender.score(ended=True) for i, each in self._running.items()}
         for index, choice in self._running.items():
             choice.unheard.append((looks, not phrase.runs_on))
             if index == self._leader or sum(len(e) for e, _ in choice.unheard) > _HELD_LOOKS:
@@ -106,7 +108,7 @@ class ChoiceAssessment:
         chosen, text = self._running[self._leader].caught_up(), self._texts[self._leader]
         chosen.confirm(paused=True, ended=True)
         result = chosen.result(duration, quality)
-        said = 0.5 + 0.5 * np.tanh(signs(result) @ _SAID_WEIGHTS / 2) if result.scores else 0.0
+        said = logistic(float(signs(result) @ _SAID_WEIGHTS)) if result.scores else 0.0
         index, shares = self._leader if said > 0.5 else None, self._shares(said)
         words = expected_words(chosen.follower.text.tokens, self._vocabulary.language.phones.ipa)
         events: list[Event] = [ChoiceEvent(at=at, index=index, text=text, words=words, p=shares)]
@@ -127,7 +129,6 @@ class ChoiceAssessment:
         so_far = {i: each.contender.score(ended=False) for i, each in self._running.items()}
         floor = max(so_far.values()) - _BEHIND
         self._running = {i: each for i, each in self._running.items() if so_far[i] > floor}
-        self._scores = {i: each.contender.score(ended=True) for i, each in self._running.items()}
 
     def _shares(self, said: float) -> list[float]:
         scores = np.array([self._scores.get(i, -np.inf) for i in range(len(self._texts))])

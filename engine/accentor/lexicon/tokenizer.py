@@ -142,7 +142,8 @@ class Tokenizer:
     def _read_word(self, start: int, end: int, limit: int) -> Piece:
         self._check_length(start, end)
         typed, pronouncer = self._text[start:end], self._pronouncer
-        known = pronouncer.knows(pronouncer.spelling(typed))
+        spelling = pronouncer.spelling(typed)
+        known = pronouncer.knows(spelling)
         if typed.isdecimal() and not known:
             raise AccentorError(
                 "bad_text", f"this pack cannot read the number {quoted(typed)}; write it in words"
@@ -152,7 +153,7 @@ class Tokenizer:
             if pronouncer.lookup(typed.lower() + rest) and not (known and pronouncer.lookup(rest)):
                 return Piece(start, wrapped.end(), [(pronouncer.word(typed.lower() + rest),)])
         if known and typed[1:].islower():  # as nearly every word is
-            readings: list[Reading] = [(pronouncer.word(pronouncer.spelling(typed)),)]
+            readings: list[Reading] = [(pronouncer.word(spelling),)]
         else:
             stand_out = self._has_lower_case(start, end)
             readings = pronouncer.readings(typed, capitals_stand_out=stand_out)

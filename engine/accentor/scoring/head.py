@@ -17,6 +17,10 @@ CONTEXT_WORDS = 5
 """The words before one that the head is shown with it."""
 
 
+def logistic(log_odds: float) -> float:
+    return 0.5 + 0.5 * math.tanh(log_odds / 2)
+
+
 class Calibration(msgspec.Struct, frozen=True):
     """Fitted on speakers that the head did not hear."""
 
@@ -27,7 +31,7 @@ class Calibration(msgspec.Struct, frozen=True):
     stress_margin: float
 
     def probability(self, log_odds: float) -> float:
-        return 0.5 + 0.5 * math.tanh((self.slope * log_odds + self.offset) / 2)
+        return logistic(self.slope * log_odds + self.offset)
 
 
 class Head:

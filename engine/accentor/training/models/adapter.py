@@ -20,9 +20,8 @@ _HIDDEN, _WIDTH, _OBSERVED = 192, 128, 48
 _CROP = 32  # frames
 _FEWEST_STEPS = 60
 _PRIOR_REMOVED = 0.5  # the share of a phone's log frequency taken out of its posterior
-_SILENCE_REMOVED = (
-    2.5  # log odds more: speech taken for silence loses a word, and the reverse little
-)
+# Log odds more: speech taken for silence loses a word, and the reverse little.
+_SILENCE_REMOVED = 2.5
 _CHECKPOINT = "adapter.safetensors"
 
 

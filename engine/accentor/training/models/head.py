@@ -78,14 +78,15 @@ def fit_head(
 ) -> tuple[Path, Figures]:
     """A stage: the head and its calibration, and free speech's impression if there are marks."""
     examples: list[Example] = gather(shards)
+    faithful = [each for each in examples if each.faithful]
     torch.manual_seed(seed)
     if all(each.native for each in examples):
         odds = train_native_head(examples, folds, out)
     else:
         steps = min(steps, len(examples))
         odds = _train(examples, folds, steps, np.random.default_rng(seed), out)
-        _fit_impression([each for each in examples if each.faithful], out)
-    fit_talker([each for each in examples if each.faithful], out)
+        _fit_impression(faithful, out)
+    fit_talker(faithful, out)
     unheard = [pair for pair in zip(examples, odds, strict=True) if pair[0].calibrates]
     write_json(calibrate(unheard, false_alarms), out / "calibration.json")
     return out, held_out_figures(unheard, false_alarms)
