@@ -9,8 +9,6 @@ from functools import partial
 from pathlib import Path
 from threading import Lock
 
-import torch
-
 from accentor.lexicon.phones import PhoneSet
 from accentor.pack import FORMAT, TUNING, Files, Manifest, Setup, find_pack
 from accentor.training import speech
@@ -98,8 +96,9 @@ class _Run:
         self._corpora = speech.transcribe(corpora, language, recipe, findings)
         self._gather_surroundings()
         self._align(keep_rules=any(path.name == "rules.toml" for path in pack.edited()))
-        if not torch.cuda.is_available():
-            self._tune(None)  # before all else, since it needs every core
+        spectra = self._spectra()  # before all else: tuning waits for them, and takes longest
+        if spectra and order.jobs == 1:
+            self._tune(None)  # alone, since stages in one process share their random numbers
         perception = self._threads.submit(self._perception)
         fitted = self._for_each_front_end(self._fit)
 
@@ -183,15 +182,18 @@ class _Run:
         thin = [f"{ipa} ({count})" for count, ipa in counts if count < THIN_BELOW]
         self._findings.lists["Thin phones, with the times each was heard"] = thin
 
+    def _spectra(self) -> list[Path]:
+        plan = self._recipe.tuning
+        takes = self._takes(plan.hours, _TUNING) if plan and "whisper" in self._setups else []
+        return self._stages.map("Spectra", tuning.take_spectra, takes, self._findings.phones)
+
     def _tune(self, without: int | None) -> Path | None:
-        if not (plan := self._recipe.tuning) or "whisper" not in self._setups:
+        if not (spectra := self._spectra()):
             return None
-        takes, count = self._takes(plan.hours, _TUNING), self._findings.phones
-        spectra = self._stages.map("Spectra", tuning.take_spectra, takes, count)
         start = self._starting("whisper"), self._tuning("whisper", None)
-        arguments = spectra, without, count, plan, self._recipe.seed, *start
+        arguments = spectra, without, self._findings.phones, self._recipe.tuning, self._recipe.seed
         return self._stages.run_here(
-            "Tuning", tuning.tune_encoder, *arguments, jobs=self._order.jobs
+            "Tuning", tuning.tune_encoder, *arguments, *start, jobs=self._order.jobs
         )
 
     def _fit(self, features: str) -> tuple[Setup, list[Path]]:

@@ -2,6 +2,7 @@
 
 import hashlib
 import inspect
+import os
 import pickle
 import re
 from collections.abc import Callable, Iterator, Sequence
@@ -104,12 +105,19 @@ def open_stages(folder: Path, jobs: int) -> Iterator[Stages]:
         lock = filelock.FileLock(folder / "accentor-train.lock").acquire(blocking=False)
     except filelock.Timeout as error:
         raise AccentorError("bad_option", f"another run is training in {folder}") from error
-    pool = ProcessPoolExecutor(jobs, get_context("spawn")) if jobs > 1 else ThreadPoolExecutor(1)
+    context = get_context("spawn")
+    pool = ProcessPoolExecutor(jobs, context, _give_way) if jobs > 1 else ThreadPoolExecutor(1)
     with lock, progress:
         try:
             yield Stages(folder.resolve(), pool)
         finally:
             pool.shutdown(cancel_futures=True)
+
+
+def _give_way() -> None:
+    """To a stage that is `run_here`, for which the end of the run waits."""
+    if hasattr(os, "nice"):
+        os.nice(10)
 
 
 def say(message: str) -> None:

@@ -112,7 +112,7 @@ def tune_encoder(
     jobs: int,
 ) -> Path:
     """A stage. It may leave a fold out, and carry on from an adapter and a `tuning`."""
-    torch.set_num_threads(jobs)
+    torch.set_num_threads(max(jobs // 2, 1))  # threads add little, and other stages run beside it
     device = "cuda" if torch.cuda.is_available() else "cpu"
     takes = [each for each in gather(spectra) if each.fold != without]
     crops, encoder = _Crops(takes, plan.batch_frames, seed), Encoder(tuning)
