@@ -112,6 +112,8 @@ def test_other_speech_for_an_unknown_word_is_mispronounced(engine, example):
 def test_no_unlikely_sound_is_named_in_a_word_that_is_quite_another(engine, example, reference):
     word = assess(engine, example, SAID.replace("weather", reference), alternatives=1).words[3]
     assert word.status != "ok"
+    assert any(p.error for p in word.phones)
+    assert all(p.heard == p.phone and p.tip for p in word.phones if p.error == "unclear")
     named = [p for p in word.phones if p.error == "other" and p.heard not in (None, p.phone)]
     assert all(p.heard == p.alternatives[0].phone and p.alternatives[0].p >= 0.5 for p in named)
 

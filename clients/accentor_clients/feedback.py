@@ -7,7 +7,7 @@ from rich.console import Console
 from rich.padding import Padding
 from rich.text import Text
 
-from accentor_protos.results import Phone, Result, Word
+from accentor_protos.results import UNCLEAR, Phone, Result, Word
 
 STYLES = {"ok": "green", "mispronounced": "bold red", "omitted": "yellow"}
 _CONTROLS = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f]")
@@ -40,8 +40,6 @@ def spelling(word: Word) -> Text:
 def print_corrections(console: Console, result: Result, keywords: Mapping[str, str]) -> None:
     """For each wrong phone: what was expected, what was heard, and how to say it."""
     for word in result.words:
-        if word.status == "mispronounced" and not any(phone.error for phone in word.phones):
-            console.print(spelling(word) + ": unclear")
         for phone in word.phones:
             if phone.error:
                 console.print(spelling(word) + ": " + printable(_difference(phone, keywords)))
@@ -77,6 +75,8 @@ def _difference(phone: Phone, keywords: Mapping[str, str]) -> str:
     def named(symbol: str) -> str:
         return f"/{symbol}/" + (f" as in “{keywords[symbol]}”" if symbol in keywords else "")
 
+    if phone.error == UNCLEAR:
+        return f"expected {named(phone.phone)}, which was unclear"
     if phone.heard == phone.phone:
         return f"expected {named(phone.phone)}, heard an extra sound beside it"
     return (

@@ -6,6 +6,8 @@ from msgspec import Struct
 
 Seconds = float
 Problem = Literal["noisy", "clipped", "narrowband", "other_talker"]
+UNCLEAR = "unclear"
+"""The `error` of a phone that was wrong, but like no one sound. It is `heard` as itself."""
 
 
 class Alternative(Struct):
@@ -24,7 +26,7 @@ class Phone(Struct, kw_only=True, omit_defaults=True):
     heard: str | None
     """Null if the phone was left out."""
     error: str | None
-    """A rule's name, `lexical` or `other`; null if the phone was right."""
+    """A rule's name, `lexical`, `other` or `unclear`; null if the phone was right."""
     letters: tuple[int, int] | None = None
     """For a wrong phone, the code points of the word's `text` that spell it, if any do."""
     tip: str | None = None

@@ -5,7 +5,10 @@ from accentor_protos.results import Delivery, Phone, Quality, Result, Scores, Wo
 
 
 def reading(said, total=80, **scores):
-    """`said` has words between commas, and in each its phones: `θ>s` is wrong, `t>` left out."""
+    """`said` has words between commas, and in each its phones: `θ>s` is wrong, `t>` left out.
+
+    `θ>?` is unclear.
+    """
     words = [word(index, each.split()) for index, each in enumerate(said.split(","))]
     usual = dict.fromkeys(("accuracy", "fluency", "prosody", "total"), total)
     return Result(
@@ -33,6 +36,7 @@ def word(index, written):
     for each in written:
         phone, wrong, heard = each.partition(">")
         heard, error = (heard or None, "other") if wrong else (phone, None)
+        heard, error = (phone, "unclear") if heard == "?" else (heard, error)
         score = 30 if wrong else 100
         phones.append(Phone(phone=phone, start=0, end=0, score=score, heard=heard, error=error))
     p_error = float(any(phone.error for phone in phones))

@@ -34,6 +34,11 @@ def test_a_garbled_word_is_unclear_and_names_no_sound():
     assert kinds(reading("θ>ɔ ɪ>u n>l k>m, ɪ t")) == ["unclear"]
 
 
+def test_an_unclear_sound_is_coached_without_a_claim_of_what_was_said():
+    (point,) = advise(reading("θ>? ɪ n, ɪ t"), None, {}).points
+    assert (point.phone, point.message) == ("θ", "The /θ/ in “word0” was unclear.")
+
+
 def test_another_text_is_called_that():
     advice = advise(reading("θ>s, v>w, ɪ>i", 20), None, {})
     assert "not sound like this text" in advice.summary

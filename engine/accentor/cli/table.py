@@ -15,7 +15,7 @@ from accentor_clients.feedback import (
     spelling,
 )
 from accentor_protos.profiles import Profile
-from accentor_protos.results import Result, Word
+from accentor_protos.results import UNCLEAR, Result, Word
 
 
 def print_result(
@@ -90,6 +90,6 @@ def _notes(word: Word, rules: Mapping[str, str]) -> Iterator[str]:
 
 
 def _heard(word: Word) -> str:
-    if any(phone.error for phone in word.phones):
+    if any(phone.error not in (None, UNCLEAR) for phone in word.phones):
         return " ".join(word.heard)
-    return "unclear" if word.status == "mispronounced" else ""
+    return UNCLEAR if word.status == "mispronounced" else ""

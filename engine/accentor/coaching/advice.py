@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from accentor_protos.coaching import Advice, Point, PointKind
 from accentor_protos.profiles import ANOTHER_TEXT_BELOW
-from accentor_protos.results import Phone, Result, Scores, Word
+from accentor_protos.results import UNCLEAR, Phone, Result, Scores, Word
 
 GOOD_FROM = 80
 """A score under this is always explained."""
@@ -108,10 +108,13 @@ def _sound(symbol: str, errors: Sequence[tuple[Word, Phone]], keywords: Mapping[
     def named(phone: str) -> str:
         return f"/{phone}/" + (f" as in “{keywords[phone]}”" if phone in keywords else "")
 
-    ((heard, _),) = Counter(phone.heard for _, phone in errors).most_common(1)
+    slips = Counter((phone.heard, phone.error == UNCLEAR) for _, phone in errors)
+    (((heard, is_unclear), _),) = slips.most_common(1)
     words = list({word.index: word for word, _ in errors}.values())
     unsure = all(map(_is_unsure, words))
-    if heard is None:
+    if is_unclear:
+        fault = "may have been unclear" if unsure else "was unclear"
+    elif heard is None:
         fault = "may have been left out" if unsure else "was left out"
     elif heard == symbol:
         fault = f"{'may have had' if unsure else 'had'} an extra sound beside it"

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import groupby
 from typing import NamedTuple
 
-from accentor_protos.results import Result, Word
+from accentor_protos.results import UNCLEAR, Result, Word
 
 _INSERTIONS = {"repetition": "repeat", "filler": "hesitation", "other": "extra sound"}
 
@@ -51,6 +51,8 @@ def _letters(word: Word) -> list[tuple[str, bool]]:
 
 def _slips(word: Word) -> Iterator[str]:
     for phone in word.phones:
-        if phone.error:
+        if phone.error == UNCLEAR:
+            yield f"{phone.phone}→?"
+        elif phone.error:
             added = phone.heard == phone.phone
             yield f"{phone.phone}+" if added else f"{phone.phone}→{phone.heard or '∅'}"

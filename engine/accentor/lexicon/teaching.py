@@ -11,6 +11,7 @@ from accentor.lexicon.language import Language
 from accentor.lexicon.pack_data import read_pack_data
 from accentor.lexicon.phones import Pronunciation
 from accentor.lexicon.typed_text import plain_text
+from accentor_protos.results import UNCLEAR
 
 Span = tuple[int, int]
 
@@ -29,7 +30,7 @@ class Tips(Struct, frozen=True, forbid_unknown_fields=True):
     phones: dict[str, PhoneTip] = {}
 
     def advise(self, phone: str, heard: str | None, error: str) -> str | None:
-        if heard == phone:  # the phone was right, and something was added beside it
+        if heard == phone and error != UNCLEAR:  # it was right, and something was added beside it
             return self.errors.get(error, self.added) or None
         tips = self.errors.get(error), self.phones.get(phone, PhoneTip()).tip
         return " ".join(filter(None, tips)) or None

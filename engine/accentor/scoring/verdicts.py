@@ -22,7 +22,7 @@ from accentor.scoring.ramp import ramp
 from accentor.scoring.stress import judge_stress
 from accentor_protos.errors import AccentorError
 from accentor_protos.requests import Options
-from accentor_protos.results import Alternative, Phone, Syllable, Word
+from accentor_protos.results import UNCLEAR, Alternative, Phone, Syllable, Word
 
 _GUESS_CEILING = 0.2  # of `p_error`, where the word or its pronunciation is itself a guess
 _UNLIKE = 0.5  # of a guess's consonants are missing from what is no reading of it
@@ -203,7 +203,7 @@ class Judge:
             return [], None, error
         if arc["effect"] == a.SUBSTITUTE:
             if arc["rule"] == a.NO_RULE and not self._could_stand_in(part, slot, phone, error):
-                return [expected], expected, None  # it is just unclear
+                return [expected], expected, UNCLEAR
             return [self._ipa[phone]], self._ipa[phone], error
         both = [self._ipa[phone], expected]
         return both if arc["slot"] == slot else both[::-1], expected, error

@@ -86,7 +86,8 @@ function tryButton(each, n) {
 
 function correction({ phone, heard, error, tip }, isUnsure) {
   const isOther = error && heard && heard !== phone && sounds.has(heard);
-  const fault = !error || isOther ? "" : heard === null ? "It was left out. " : "There was an extra sound beside it. ";
+  const unnamed = error === "unclear" ? "It was unclear. " : "There was an extra sound beside it. ";
+  const fault = !error || isOther ? "" : heard === null ? "It was left out. " : unnamed;
   return element(
     "div",
     { class: "correction" },
