@@ -105,6 +105,15 @@ def test_a_recurring_slip_outranks_a_single_one():
     ]
 
 
+def test_a_sound_must_be_called_wrong_twice_to_be_a_problem():
+    muffled = word("think", "θ ɪ ŋ k")
+    muffled.phones[0].score = 40.0
+    once, twice = (result(*[muffled] * 5, *[SINK] * times, MAP) for times in (1, 2))
+    worst = [rank_sounds([each], NativeRates(sound_limit=0.1))[0] for each in (once, twice)]
+    assert [(each.phone, each.degree > 1) for each in worst] == [("θ", True)] * 2
+    assert [each.flagged for each in worst] == [False, True]
+
+
 def test_a_sound_said_well_is_not_flagged_however_bad_the_rest():
     ranked = rank_sounds([result(*[word("th", "θ", "s")] * 50, MAP)], NativeRates())
     assert [each.phone for each in ranked if each.flagged] == ["θ"]

@@ -18,11 +18,13 @@ class RankedSound(NamedTuple):
     said: int
     replaced_by: dict[str, int]
     """What was heard in its place, or `LEFT_OUT`, and how often; commonest first."""
+    recurs: bool = True
+    """For a method that reads the verdicts: whether it was called wrong more than once."""
 
     @property
     def flagged(self) -> bool:
         """One saying, however bad, makes no problem sound."""
-        return self.degree > 1 and self.said > 1
+        return self.degree > 1 and self.said > 1 and self.recurs
 
 
 class Loss(NamedTuple):
@@ -31,6 +33,8 @@ class Loss(NamedTuple):
     said: int
     lost: float
     """The sum of the shares of its marks that it lost."""
+    wrong: int = 0
+    """Sayings with an `error`."""
 
 
 def rank_sounds(results: Iterable[Result], natives: NativeRates) -> list[RankedSound]:
@@ -46,15 +50,19 @@ def rank_sounds(results: Iterable[Result], natives: NativeRates) -> list[RankedS
 
 
 def losses_of(sayings: Mapping[str, list[Phone]]) -> dict[str, Loss]:
-    return {symbol: Loss(len(each), sum(map(_loss, each))) for symbol, each in sayings.items()}
+    return {
+        symbol: Loss(len(own), sum(map(_loss, own)), sum(bool(each.error) for each in own))
+        for symbol, own in sayings.items()
+    }
 
 
 def rank_losses(parts: Iterable[Mapping[str, Loss]], natives: NativeRates) -> list[RankedSound]:
     """As `rank_sounds`, from sums that were kept; they do not tell what replaced a phone."""
-    said, lost = defaultdict[str, int](int), defaultdict[str, float](float)
+    said, wrong, lost = Counter[str](), Counter[str](), defaultdict[str, float](float)
     for part in parts:
         for symbol, loss in part.items():
             said[symbol] += loss.said
+            wrong[symbol] += loss.wrong
             lost[symbol] += loss.lost
     usual = sum(lost.values()) / max(sum(said.values()), 1)
     ranked = []
@@ -62,7 +70,7 @@ def rank_losses(parts: Iterable[Mapping[str, Loss]], natives: NativeRates) -> li
         # One slip does not make a problem sound, nor do a speaker's other sounds.
         steadied = (lost[symbol] + _PRIOR_SAYINGS * usual) / (times + _PRIOR_SAYINGS)
         degree = min(steadied, lost[symbol] / times) / natives.sound_limit
-        ranked.append(RankedSound(symbol, degree, times, {}))
+        ranked.append(RankedSound(symbol, degree, times, {}, wrong[symbol] > 1))
     return worst_first(ranked)
 
 
