@@ -78,7 +78,7 @@ def load_takes(count: int) -> tuple[list[Take], float]:
     recordings = corpus.load("learners", "eval")
     peer, takes, cost = Peer(), list[Take](), 0.0
     for recording in random.Random(0).sample(recordings, len(recordings)):
-        samples = (np.clip(recording.samples(), -1, 1) * 32767).astype(np.int16)
+        samples = corpus.pcm(recording.samples())
         began = time.process_time()
         if words := peer.align(samples, recording.text):
             cost += time.process_time() - began

@@ -9,7 +9,6 @@ import json
 import subprocess
 import tempfile
 import time
-import wave
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -44,10 +43,8 @@ Work = Callable[[Job], object]
 
 
 def join(recordings: Sequence[Recording], path: Path) -> Job:
-    pieces = [((np.clip(e.samples(), -1, 1) * 32767).astype("<i2"), e.text) for e in recordings]
-    with wave.open(str(path), "wb") as file:
-        file.setparams((1, 2, RATE, 0, "NONE", ""))
-        file.writeframes(np.concatenate([samples for samples, _ in pieces]).tobytes())
+    pieces = [(corpus.pcm(each.samples()), each.text) for each in recordings]
+    corpus.write_wav(np.concatenate([samples for samples, _ in pieces]), path)
     Path(f"{path}.txt").write_text(text := ". ".join(each.text for each in recordings))
     return Job(path, text, pieces)
 

@@ -6,7 +6,6 @@ The learner is a second synthetic voice, which says /s/ for /θ/ and /w/ for /v/
 """
 
 import argparse
-import wave
 from collections.abc import Callable
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -20,6 +19,7 @@ from accentor.coaching.voice import Voice
 from accentor.lexicon.pack_data import SoundChange
 from accentor.pack import BUILT_IN, Vocabulary
 from accentor_protos.coaching import SayRequest
+from bench import corpus
 from bench.browser import chromium, visit, web_server
 from bench.synthesis import VOICES
 
@@ -40,9 +40,7 @@ def read_aloud(page: Page, voice: Voice, microphone: Path) -> None:
     speech = voice.say(SayRequest(text=page.inner_text("#sentence")))
     samples = np.pad(np.concatenate(list(speech.pieces())), speech.rate // 2)
     samples += np.random.default_rng(0).normal(0, 5e-4, len(samples))
-    with wave.open(str(microphone), "wb") as file:
-        file.setparams((1, 2, speech.rate, 0, "NONE", ""))
-        file.writeframes((samples * 30_000).astype("<i2").tobytes())
+    corpus.write_wav(corpus.pcm(0.9 * samples), microphone, speech.rate)
     page.click("#record")
     page.wait_for_selector("body[data-state=ready] #summary")
 

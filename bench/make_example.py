@@ -1,13 +1,12 @@
 """Synthesise examples/think.wav: its text, with "sink" in place of "think"."""
 
 import re
-import wave
 from pathlib import Path
 
-from accentor.audio.grid import RATE
 from accentor.lexicon.language import Language
 from accentor.lexicon.phones import Pronunciation
 from accentor.pack import BUILT_IN
+from bench import corpus
 from bench.synthesis import Voice
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
@@ -22,9 +21,7 @@ def main() -> None:
         for word in re.findall(r"\w+", said)
     ]
     samples = Voice(language.phones).say([*words, "."])
-    with wave.open(str(EXAMPLES / "think.wav"), "wb") as file:
-        file.setparams((1, 2, RATE, 0, "NONE", ""))
-        file.writeframes((samples * 32767).astype("<i2").tobytes())
+    corpus.write_wav(corpus.pcm(samples), EXAMPLES / "think.wav")
 
 
 if __name__ == "__main__":

@@ -3,7 +3,6 @@
 import argparse
 import tempfile
 import time
-import wave
 from collections.abc import Callable
 from pathlib import Path
 
@@ -35,17 +34,12 @@ def measure(folder: str, stride: int, features: str | None, scratch: Path) -> No
         live.finish()
 
     for recording in corpus.load(folder, "eval")[::stride]:
-        samples, text = (
-            (np.clip(recording.samples(), -1, 1) * 32767).astype("<i2"),
-            recording.text,
-        )
+        samples, text = corpus.pcm(recording.samples()), recording.text
         began = time.process_time()
         if peer.align(samples, text) is None:
             continue
         spent["pocketsphinx"] += time.process_time() - began
-        with wave.open(str(scratch), "wb") as file:
-            file.setparams((1, 2, RATE, 0, "NONE", ""))
-            file.writeframes(samples.tobytes())
+        corpus.write_wav(samples, scratch)
         timed("a file", engine.score, scratch, text)
         timed("a live stream", stream, samples, text)
         seconds += len(samples) / RATE
