@@ -18,7 +18,7 @@ from accentor.training.corpus import Recording
 from tests.hearing import SAID, TEXT, hush, play
 
 torch = pytest.importorskip("torch", reason="needs the train extra")
-from accentor.training.data.examples import ExampleMaker  # noqa: E402
+from accentor.training.data.examples import PHONE_WRONG, ExampleMaker  # noqa: E402
 from accentor.training.data.hearing import Listener  # noqa: E402
 from accentor.training.data.takes import Take  # noqa: E402
 from accentor.training.language import lexicon  # noqa: E402
@@ -80,12 +80,24 @@ def test_a_build_from_nothing_gives_a_working_pack_and_resumes(tmp_path, monkeyp
     assert max(words, key=lambda word: word.p_error).text == "rough"
 
 
+def first_example(recording):
+    manifest = find_pack(PACK)[1]
+    listener = Listener(PACK, manifest.files(PACK, "whisper"), manifest.features["whisper"])
+    return next(ExampleMaker(Take(recording), listener).examples())
+
+
+@pytest.mark.parametrize("doubtful", [False, True])
+def test_a_doubtful_speakers_accent_is_not_taught_as_right(example, tmp_path, doubtful):
+    recording = Recording(Row("a", "", EXAMPLE), TEXT, doubtful=doubtful)
+    made = first_example(recording.holding(example, tmp_path / "a.npy"))
+    unlabelled = np.flatnonzero(np.isnan(made.truth[:, PHONE_WRONG]))
+    assert unlabelled.tolist() == [1] * doubtful  # the θ of "I think", which is said as s
+
+
 def test_an_example_is_what_a_stream_shows_the_head(engine, example, tmp_path, monkeypatch):
     samples, text = np.concatenate([example, hush(1), example]), f"{TEXT}. {SAID}"
     recording = Recording(Row("a", "", EXAMPLE), text).holding(samples, tmp_path / "a.npy")
-    manifest = find_pack(PACK)[1]
-    listener = Listener(PACK, manifest.files(PACK, "whisper"), manifest.features["whisper"])
-    made = next(ExampleMaker(Take(recording), listener).examples())
+    made = first_example(recording)
 
     shown, run = {}, Head.__call__
 

@@ -11,7 +11,7 @@ from accentor.arrays import Floats, Ints
 from accentor.lexicon.phones import PRIMARY, Pronunciation
 from accentor.lexicon.tokens import Token
 from accentor.scoring.analysis import Analysis, PartAnalysis
-from accentor.scoring.evidence import STRESS, SUBSTITUTED, profile
+from accentor.scoring.evidence import DELETED, STRESS, SUBSTITUTED, profile
 from accentor.scoring.impression import Impression
 from accentor.scoring.stress import stress_margin
 from accentor.training.corpus import UTTERANCE_MARKS, Label, MarkedWord
@@ -169,6 +169,8 @@ class ExampleMaker:
             truth[0, STRESS_MARGIN] = np.nan if margin is None else margin[0]
         else:
             self._mark(truth, part, self._recording.marked_words[analysis.token])
+        if said is None and (self._recording.marks or self._recording.doubtful):
+            self._unlabel_accent(truth, part.features, expected.phones)
         return truth
 
     def _mark(self, truth: Floats, part: PartAnalysis, word: MarkedWord) -> None:
@@ -178,14 +180,21 @@ class ExampleMaker:
         truth[marks >= WELL_SAID, PHONE_WRONG], truth[marks <= _BADLY_SAID, PHONE_WRONG] = 0, 1
         truth[:, WORD_MARK] = _consensus(word.accuracy, word.accuracy_marks)
         truth[:, WORD_WRONG] = word.accuracy <= _MISPRONOUNCED
-        # Experts often give full marks to "sink" for think. That must not teach that θ was said.
-        clear = (part.features[:, SUBSTITUTED] > _CLEARLY) & (truth[:, PHONE_WRONG] != 1)
-        for row in np.flatnonzero(clear):
+
+    def _unlabel_accent(self, truth: Floats, features: Floats, expected: Sequence[int]) -> None:
+        """Experts often pass "sink" for think and "be" for beer, and a doubtful voice may say them.
+
+        That must not teach that the θ or the r was there. Natives drop other sounds as freely.
+        """
+        is_r = np.isin(expected, list(self._phones.having(["liquid", "rhotic"])))
+        plain = is_r & (features[:, DELETED] > 0)
+        for row in np.flatnonzero(features[:, SUBSTITUTED] > _CLEARLY):
             (variants,), _ = self._rules.variants(Pronunciation((expected[row],), (PRIMARY,)))
-            heard = profile(part.features[row]).argmax()
-            if any(each.phone == heard and each.rule is not None for each in variants):
-                truth[row, PHONE_WRONG] = np.nan
-                truth[truth[:, WORD_WRONG] == 0, WORD_WRONG] = np.nan
+            heard = profile(features[row]).argmax()
+            plain[row] |= any(each.phone == heard and each.rule is not None for each in variants)
+        if (passed := plain & (truth[:, PHONE_WRONG] != 1)).any():
+            truth[passed, PHONE_WRONG] = np.nan
+            truth[truth[:, WORD_WRONG] == 0, WORD_WRONG] = np.nan
 
     def _splices_in(self, analysis: Analysis) -> list[Label]:
         start, end = (2 * self._take.speed * each for each in (analysis.start, analysis.end))
