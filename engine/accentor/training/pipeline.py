@@ -214,7 +214,7 @@ class _Run:
             model = stages.run(f"{features}: adapter and LDMs", phones.fit_acoustic, *arguments)
             return self._listener(features, model, tuned)
 
-        takes, examples, whole = self._takes(plan.examples, _EXAMPLES), [], listener(None)
+        whole, takes, examples = listener(None), self._takes(plan.examples, _EXAMPLES), []
         for fold in [None] if recipe.calibration else range(recipe.folds):
             own = [take for take in takes if fold in (None, take.recording.fold)]
             heard_by = whole if fold is None else listener(fold)
