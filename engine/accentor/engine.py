@@ -11,7 +11,6 @@ from accentor.assessment.assessor import Assessor
 from accentor.assessment.choice import ChoiceAssessment
 from accentor.assessment.free_speech import FreeSpeechAssessment
 from accentor.assessment.scripted import ScriptedAssessment
-from accentor.audio.files import AudioFile
 from accentor.audio.intake import check_length
 from accentor.audio.segmenter import Segmenter
 from accentor.pack import Models, Vocabulary, find_pack, reading_pack
@@ -113,6 +112,8 @@ class Engine:
         self, audio: str | PathLike[str], text: str | None = None, **options: Any
     ) -> Iterator[Event]:
         """A file's events, as a stream with these `options` would give them, to the file's end."""
+        from accentor.audio.files import AudioFile  # a server's workers are spared FFmpeg's memory
+
         with AudioFile(audio) as file:
             check_length(file.declared_seconds)
             stream = self.stream(

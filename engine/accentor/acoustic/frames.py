@@ -17,7 +17,7 @@ from accentor.arrays import Floats, Ints
 from accentor.audio.grid import BLOCK_FRAMES, TAIL_FRAMES
 from accentor.audio.segmenter import Chunk
 
-_SPARE_FRAMES = 96
+_SPARE_FRAMES = 48
 
 
 class Frames(NamedTuple):

@@ -20,8 +20,8 @@ def blocks_in(seconds: float) -> int:
 
 
 def frame_to_seconds(frame: int) -> float:
-    """When a frame begins, rounded to the millisecond."""
-    return round(max(frame - _LAG_FRAMES, 0) * FRAME_SECONDS, 3)
+    """When a frame begins. Dividing last gives the float nearest to a whole millisecond."""
+    return max(frame - _LAG_FRAMES, 0) * FRAME / RATE
 
 
 def seconds_to_frame(seconds: float) -> int:

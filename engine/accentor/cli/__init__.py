@@ -1,5 +1,7 @@
 """The `accentor` command. Each subcommand imports what it needs only when it runs."""
 
+import atexit
+import gc
 import sys
 
 import typer
@@ -48,6 +50,9 @@ for command in (
 def main() -> None:
     print_in_utf8()
     keep_blas_to_one_thread()
+    # The libraries make a million lasting objects. Walking them would take a third of a short run.
+    gc.set_threshold(20_000)
+    atexit.register(gc.freeze)
     try:
         app()
     except AccentorError as error:

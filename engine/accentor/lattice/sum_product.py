@@ -98,13 +98,12 @@ def best_path(table: Floats, arcs: Arcs, nodes: int, finals: Ints, final_weights
     frames, lengths = table.shape[0], table.shape[2] - 1
     scores = np.full((nodes, frames + 1), _IMPOSSIBLE)
     scores[0, 0] = 0.0
-    peaks = np.full(nodes, _IMPOSSIBLE)  # a node's best so far: bounds what its arcs can give
     came_by = np.full((nodes, frames + 1, 2), -1, np.int32)
     long, long_start = np.full(len(arcs), _IMPOSSIBLE), np.zeros(len(arcs), np.int32)
     for t in range(frames + 1):
         for i in range(len(arcs) if t else 0):
             each = arcs[i]
-            if each.unit < 0 or peaks[each.source] == _IMPOSSIBLE:
+            if each.unit < 0:
                 continue
             long[i] += table[t - 1, each.unit, lengths]
             best, start = long[i], long_start[i]
@@ -122,8 +121,6 @@ def best_path(table: Floats, arcs: Arcs, nodes: int, finals: Ints, final_weights
             if each.unit < 0 and scores[each.source, t] + each.weight > scores[each.target, t]:
                 scores[each.target, t] = scores[each.source, t] + each.weight
                 came_by[each.target, t, 0], came_by[each.target, t, 1] = i, t
-        for node in range(nodes):
-            peaks[node] = max(peaks[node], scores[node, t])
 
     node, t, steps = finals[np.argmax(scores[finals, -1] + final_weights)], frames, []
     while came_by[node, t, 0] >= 0:

@@ -27,6 +27,7 @@ _ABOUT = 3  # tokens on either side of a restart, at which it may as well begin
 _BEAM = 25.0
 _JUMP_BEAM = 21.5  # every jump wakes a word, so only paths near the best may make one
 _DEAD = -1e30
+_FEWEST_LINKS = 32_768  # rows to have room for
 _OLDEST = MAX_FRAMES - 1
 _PREVIOUS, _ARC, _END = range(3)  # the columns of a link
 _FRAME, _LINKS, _TOKEN, _BEST_NODE = range(4)  # the counters
@@ -257,7 +258,7 @@ class Tracker:
             np.zeros(4, np.int64),
         )
         self._arrays: _Graph = graph.arcs, graph.first_arcs, graph.gaps, graph.entry_offset
-        self._links = np.empty((32_768, 3), np.int32)
+        self._links = np.empty((_FEWEST_LINKS, 3), np.int32)
         self._before_tail: list[tuple[np.ndarray, np.ndarray]] = []  # views, and what they held
 
     @property
@@ -299,11 +300,12 @@ class Tracker:
         return 2 * (high - low) * (TAIL_FRAMES + 1)
 
     def _forget(self, before: int) -> None:
-        """Make room for more history."""
+        """Make room for more history, or give back what a hard stretch needed."""
         _collect(self._graph.first_arcs, *self._nodes(), before, self._state, self._links)
-        needed = 2 * (self._state.counters[_LINKS] + self._tail_room())
-        if needed > len(self._links):
-            self._links = np.resize(self._links, (needed, 3))
+        kept = self._links[: self._state.counters[_LINKS]]
+        rows = max(2 * (len(kept) + self._tail_room()), _FEWEST_LINKS)
+        self._links = np.empty((rows, 3), np.int32)
+        self._links[: len(kept)] = kept
 
     def path(self, since: int, ended: bool = False) -> Ints:
         """The best path from frame `since`, as (steps, 3): arc, first frame, end frame.

@@ -28,6 +28,7 @@ _NEXT_STATE = np.array(  # by an arc's kind, from each state
 )
 _STATES = len(_STATE_TYPES)
 _LEAD = 2  # nodes before the word
+_NEGLIGIBLE = 1e-6  # an arc with less posterior is not searched for the best path; most have less
 
 
 class WordPosterior(NamedTuple):
@@ -110,8 +111,9 @@ def word_posterior(
     type_masses = np.bincount(_STATE_TYPES, masses) + 1e-300
     final_weights = np.log(TYPE_PRIORS / type_masses)[_STATE_TYPES] * (masses > 0)
     ends, counts = posteriors(table, arcs, nodes, finals, final_weights)
-    path = best_path(table, arcs, nodes, finals, final_weights)
-    path[:, 0] = origins[path[:, 0]]
+    likely = np.flatnonzero(counts >= _NEGLIGIBLE * ends.sum())
+    path = best_path(table, arcs[likely], nodes, finals, final_weights)
+    path[:, 0] = origins[likely[path[:, 0]]]
     types = np.bincount(_STATE_TYPES, ends).astype(float)
     if types.sum() < 0.5:  # no path is likely enough to be represented
         types = np.eye(len(TYPE_PRIORS))[OTHER_ERROR]
