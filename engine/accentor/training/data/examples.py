@@ -181,7 +181,7 @@ class ExampleMaker:
         truth[:, WORD_MARK] = _consensus(word.accuracy, word.accuracy_marks)
         truth[:, WORD_WRONG] = word.accuracy <= _MISPRONOUNCED
 
-    def _unlabel_accent(self, truth: Floats, features: Floats, expected: Sequence[int]) -> None:
+    def _unlabel_accent(self, truth: Floats, features: Floats, expected: tuple[int, ...]) -> None:
         """Experts often pass "sink" for think and "be" for beer, and a doubtful voice may say them.
 
         That must not teach that the θ or the r was there. Natives drop other sounds as freely.
