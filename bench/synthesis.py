@@ -10,9 +10,9 @@ import soxr
 
 from accentor.arrays import Floats
 from accentor.audio.grid import RATE
-from accentor.coaching.downloads import Download
 from accentor.coaching.piper import Piper
 from accentor.coaching.voice import REPOSITORY
+from accentor.downloads import Download
 from accentor.lexicon.phones import PRIMARY, SECONDARY, PhoneSet, Pronunciation
 
 VOICES = {

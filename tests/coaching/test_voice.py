@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 from typer.testing import CliRunner
 
+from accentor import downloads
 from accentor.cli import app
-from accentor.coaching import downloads
-from accentor.coaching.downloads import Download
 from accentor.coaching.needs import Need
 from accentor.coaching.piper import HOP
+from accentor.downloads import Download
 from accentor_protos.coaching import SayRequest
 from accentor_protos.errors import AccentorError
 from bench.voice import hear

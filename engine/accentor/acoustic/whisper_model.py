@@ -23,7 +23,11 @@ OUTPUT_LAYERS = (1, 3)  # the lower one expects real words less
 VECTORS = "vectors.npz"
 _STEP = 0.6  # of a row's typical change
 _PREFIX = "model.encoder."
-_WEIGHTS = "model.safetensors"
+_WEIGHTS, _MEGABYTES = "model.safetensors", 151
+_INSTEAD = (
+    f"put {_WEIGHTS} from huggingface.co/{REPOSITORY} in a folder and set ACCENTOR_WHISPER to it; "
+    "or use --features mfcc, which needs no download"
+)
 _WEIGHTS_SHA256 = "7ebd0e69e78190ffe1438491fa05cc1f5c1aa3a4c4db3bc1723adbb551ea2395"
 _GRAPH_VERSION = 3  # raise it with every change to whisper_graph.py
 
@@ -64,17 +68,13 @@ def save_tuning(changes: Mapping[str, Floats], path: Path) -> None:
 
 def find_weights() -> Path:
     folder = os.environ.get("ACCENTOR_WHISPER")
+    path = Path(folder, _WEIGHTS) if folder else _download()
     try:
-        path = Path(folder, _WEIGHTS) if folder else _download()
         with path.open("rb") as file:
             digest = hashlib.file_digest(file, "sha256").hexdigest()
-    except Exception as error:  # the hub raises its own errors, its HTTP client's and OSError
-        raise AccentorError(
-            "model_unavailable",
-            f"cannot get the {REPOSITORY} weights ({str(error).splitlines()[0]}). Connect to the "
-            f"internet for one run; or put {_WEIGHTS} from huggingface.co/{REPOSITORY} in a folder "
-            "and set ACCENTOR_WHISPER to it; or use --features mfcc, which needs no download.",
-        ) from error
+    except OSError as error:
+        message = f"cannot read {path} ({error.strerror}): {_INSTEAD}"
+        raise AccentorError("model_unavailable", message) from error
     if digest != _WEIGHTS_SHA256:
         raise AccentorError(
             "model_unavailable", f"{path} is not {REPOSITORY} at revision {REVISION[:8]}"
@@ -83,9 +83,9 @@ def find_weights() -> Path:
 
 
 def _download() -> Path:
-    from huggingface_hub import hf_hub_download
+    from accentor.downloads import Download  # the hub is slow to import, and seldom needed
 
-    return Path(hf_hub_download(REPOSITORY, _WEIGHTS, revision=REVISION))
+    return Download(REPOSITORY, [_WEIGHTS], _MEGABYTES, REVISION, _INSTEAD).fetch()[0]
 
 
 def _store(weights: Mapping[str, Floats], folder: Path) -> None:

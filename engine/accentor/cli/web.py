@@ -77,7 +77,6 @@ def _client(
 def _needs(
     coach: Coach, accent: str | None, judge: shared.Judge, recogniser: str | None
 ) -> dict[str, Need]:
-    from accentor.coaching.downloads import Download
     from accentor.coaching.needs import Need
     from accentor.recognition import is_installed
 
@@ -87,7 +86,7 @@ def _needs(
 
         missing = missing_download(usual_model(coach.language_code))
     load = judge.engine.load_recogniser if judge.engine else lambda: None  # a server has its own
-    needs = {"recogniser": Need(Download(*missing) if missing else None, load)}
+    needs = {"recogniser": Need(missing, load)}
     if coach.has_voice:
         needs["voice"] = Need(coach.voice(accent).download, coach.voice(accent).load)
     return needs

@@ -6,7 +6,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from accentor.coaching.downloads import Download
+from accentor.downloads import Download
 from accentor_protos.errors import AccentorError
 
 State = Literal["absent", "idle", "fetching", "loading", "ready", "failed"]

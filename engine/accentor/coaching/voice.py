@@ -10,9 +10,9 @@ from typing import NamedTuple
 import numpy as np
 
 from accentor.arrays import Floats
-from accentor.coaching.downloads import Download
 from accentor.coaching.piper import HOP, Piper
 from accentor.coaching.script import Phrase, Speller, Voices
+from accentor.downloads import Download
 from accentor.lexicon.language import Language
 from accentor.lexicon.limits import check_limit
 from accentor.outputs import OutputKind

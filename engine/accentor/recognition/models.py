@@ -4,12 +4,11 @@ import hashlib
 import tempfile
 from collections.abc import Callable
 from contextlib import suppress
-from functools import partial
 from pathlib import Path
 
-from huggingface_hub import snapshot_download
-
-from accentor.acoustic.whisper_model import REVISION, cache_folder
+from accentor.acoustic.whisper_model import REVISION
+from accentor.downloads import Download
+from accentor.environment import cache_folder
 from accentor.recognition.conversion import FILES, convert
 from accentor_protos.errors import AccentorError
 
@@ -31,17 +30,16 @@ def usual_model(language: str) -> str:
     return monolingual if monolingual in REVISIONS else DEFAULT
 
 
-def missing_download(name: str) -> tuple[str, tuple[str, ...], int, str] | None:
-    """The repository, files, megabytes and revision that `find_model` would first need."""
-    if name not in REVISIONS or _converted_folder(_key(name)).exists():
-        return None
-    return f"openai/{name}", FILES, _MEGABYTES[name.removesuffix(".en")], REVISIONS[name]
+def missing_download(name: str) -> Download | None:
+    """What `find_model` would first need."""
+    is_missing = name in REVISIONS and not _converted_folder(_key(name)).exists()
+    return _download(name) if is_missing else None
 
 
 def find_model(name: str) -> Path:
     """A folder that CTranslate2 can load. `name` is one of `REVISIONS`, or a folder."""
     if name in REVISIONS:
-        return _converted(_key(name), partial(_download, name))
+        return _converted(_key(name), lambda: _download(name).fetch()[0].parent)
     folder = Path(name)
     if all((folder / file).is_file() for file in ("model.bin", "tokenizer.json")):
         return folder
@@ -73,15 +71,7 @@ def _converted(key: str, published: Callable[[], Path]) -> Path:
     return model
 
 
-def _download(name: str) -> Path:
-    repository = f"openai/{name}"
-    try:
-        folder = snapshot_download(repository, revision=REVISIONS[name], allow_patterns=[*FILES])
-    except Exception as error:  # the hub raises its own errors, its HTTP client's and OSError
-        raise AccentorError(
-            "model_unavailable",
-            f"cannot get {repository} ({str(error).partition(chr(10))[0]}). Connect to the "
-            f"internet for one run; or put {', '.join(FILES)} from huggingface.co/{repository} in "
-            "a folder and give it as --recogniser.",
-        ) from error
-    return Path(folder)
+def _download(name: str) -> Download:
+    megabytes = _MEGABYTES[name.removesuffix(".en")]
+    instead = f"put {', '.join(FILES)} from there in a folder, and give it as --recogniser"
+    return Download(f"openai/{name}", FILES, megabytes, REVISIONS[name], instead)

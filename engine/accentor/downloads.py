@@ -13,9 +13,16 @@ from accentor_protos.errors import AccentorError
 
 class Download:
     def __init__(
-        self, repository: str, files: Sequence[str], megabytes: int, revision: str | None = None
+        self,
+        repository: str,
+        files: Sequence[str],
+        megabytes: int,
+        revision: str | None = None,
+        instead: str = "",
     ) -> None:
+        """`instead` says what else someone with no network can do."""
         self._repository, self._files, self._revision = repository, files, revision
+        self._advice = "Connect to the internet for one run" + (instead and f"; or {instead}")
         self.megabytes = megabytes
         self.share = 0.0
         """Of the whole, 0-1, while it is being fetched."""
@@ -53,6 +60,4 @@ class Download:
         except Exception as error:  # the hub raises its own errors, its HTTP client's and OSError
             cause = str(error).partition("\n")[0]
             message = f"cannot get {name} from huggingface.co/{self._repository} ({cause})"
-            raise AccentorError(
-                "model_unavailable", f"{message}. Connect to the internet for one run", True
-            ) from error
+            raise AccentorError("model_unavailable", f"{message}. {self._advice}.") from error
