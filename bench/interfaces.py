@@ -53,7 +53,9 @@ def chunks(job: Job) -> Iterator[np.ndarray]:
     return (own[at : at + CHUNK] for own, _ in job.pieces for at in range(0, len(own), CHUNK))
 
 
-def interfaces(ready: dict, client: Client, others: list[str]) -> dict[str, Work]:
+def interfaces(
+    client: Client, for_posts: str, for_sockets: str, others: list[str]
+) -> dict[str, Work]:
     peer, coach, (files, live, choosing, free) = Peer(), Coach(), (Engine.load() for _ in range(4))
     files.warm_up()
     free.load_recogniser()
@@ -66,7 +68,7 @@ def interfaces(ready: dict, client: Client, others: list[str]) -> dict[str, Work
         opened.finish()
 
     async def post(job: Job) -> None:
-        async with aiohttp.ClientSession(ready["http"], raise_for_status=True) as http:
+        async with aiohttp.ClientSession(for_posts, raise_for_status=True) as http:
             form = {"text": job.text, "audio": job.path.open("rb")}
             await (await http.post("/v1/score", data=form)).read()
 
@@ -76,7 +78,7 @@ def interfaces(ready: dict, client: Client, others: list[str]) -> dict[str, Work
                 await feed(chunk)
 
         async with (
-            aiohttp.ClientSession(ready["http"]) as http,
+            aiohttp.ClientSession(for_sockets) as http,
             by_websocket(http, job.text) as (feed, words),
         ):
             sending = asyncio.create_task(send(feed))
@@ -125,14 +127,16 @@ def main() -> None:
     )
     with (
         tempfile.TemporaryDirectory() as folder,
-        serving() as (_, ready),
+        serving() as (_, ready),  # one each, or the later would find the texts' words cached
+        serving() as (_, posts),
+        serving() as (_, sockets),
         Client(ready["bind"]) as client,
     ):
         paths = (Path(folder, f"{number}.wav") for number in range(99))
         jobs = [[join(each, next(paths)) for each in group] for group in groups]
         print(f"| Seconds | {' | '.join(_SIZES)} |\n|---|---|---|---|")
         others = [each.text for each in corpus.load("everyday", "dev")[:15]]
-        for name, work in interfaces(ready, client, others).items():
+        for name, work in interfaces(client, posts["http"], sockets["http"], others).items():
             if not given.only or name.strip("`").startswith(tuple(given.only)):
                 own = [[] if name in _SHORT_ONLY and e is jobs[-1] else e for e in jobs]
                 print(f"| {name} | {' | '.join(timed(work, each) for each in own)} |", flush=True)
