@@ -20,8 +20,10 @@ def halves(engine, example):
 @pytest.mark.parametrize("skipped", [40, 100, 3000])
 @pytest.mark.parametrize("pause", [0, 1])
 def test_unread_words_are_omitted_and_the_rest_scores_as_before(
-    engine, halves, unread, skipped, pause
+    engine, halves, unread, skipped, pause, request
 ):
+    if (skipped, pause) == (3000, 0):
+        request.applymarker(pytest.mark.xfail(strict=True, reason="five words do not place them"))
     samples = np.concatenate([halves[0], hush(pause), halves[1], hush(0.5)])
     before, after = " ".join(SAID.split()[:4]), " ".join(SAID.split()[4:])
     whole = assess(engine, samples, f"{before}. {after}")

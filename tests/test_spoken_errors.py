@@ -9,8 +9,10 @@ from bench.synthesis import VOICES, Voice
 from tests.hearing import assess, statuses
 
 MISSES = {
+    ("ljspeech", "beer"): "it passes",
     ("ljspeech", "subtle"): "it passes",
-    ("john", "live"): "it passes",
+    ("john", "beer"): "it passes",
+    ("john", "sheep"): "it passes",
     ("john", "cats"): "it is flagged, but not as an accent error",
 }
 

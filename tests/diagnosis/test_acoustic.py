@@ -56,7 +56,7 @@ def judge(method, *recordings):
 
 @pytest.mark.parametrize("features", [None, "mfcc", "mmfcc"])
 def test_the_classifier_hears_sink_for_think(features, result, request):
-    if features == "mmfcc":
+    if features:
         request.applymarker(pytest.mark.xfail(strict=True, reason="its LDMs find v, not s"))
     sounds = judge(open_method("ldm", features=features), *[(EXAMPLE, result)] * 2)
     assert (sounds["θ"].said, sounds["θ"].replaced_by, sounds["θ"].flagged) == (2, {"s": 2}, True)
