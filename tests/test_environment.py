@@ -37,7 +37,7 @@ def test_no_library_keeps_telemetry(tmp_path):
 def test_phones_are_printed_under_a_locale_that_lacks_them():
     arguments = ["score", EXAMPLES / "think.wav", "--text", "I thing the leather"]
     code = "from accentor.cli import main; main()"
-    assert "/ŋ/" in python(code, *arguments, PYTHONIOENCODING="cp1252")
+    assert "/θ/" in python(code, *arguments, PYTHONIOENCODING="cp1252")
 
 
 @pytest.fixture
