@@ -78,9 +78,8 @@ def test_the_reading_of_a_heteronym_that_the_context_asks_for(engine, say):
     assert statuses(assess(engine, say("we L-IH1-V in a town ."), "We live in a town")) == "....."
 
 
-@pytest.mark.parametrize(("said", "reference"), [("L-AY1-V", "live")])
-def test_the_reading_that_it_rules_out(engine, say, said, reference):
-    result = assess(engine, say(f"we {said} in a town ."), f"We {reference} in a town")
+def test_the_reading_that_it_rules_out(engine, say):
+    result = assess(engine, say("we L-AY1-V in a town ."), "We live in a town")
     assert statuses(result) == ".x..."
     assert result.words[1].p_lexical > result.words[1].p_error / 2
 

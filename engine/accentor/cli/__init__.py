@@ -50,7 +50,7 @@ for command in (
 def main() -> None:
     print_in_utf8()
     keep_blas_to_one_thread()
-    # The libraries make a million lasting objects. Walking them would take a third of a short run.
+    # The libraries make many lasting objects, and walking them slows a short run and its exit.
     gc.set_threshold(20_000)
     atexit.register(gc.freeze)
     try:

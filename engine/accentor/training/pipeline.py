@@ -96,8 +96,8 @@ class _Run:
         self._corpora = speech.transcribe(corpora, language, recipe, findings)
         self._gather_surroundings()
         self._align(keep_rules=any(path.name == "rules.toml" for path in pack.edited()))
-        spectra = self._spectra()  # before all else: tuning waits for them, and takes longest
-        if spectra and order.jobs == 1:
+        self._take_spectra()  # before all else: tuning waits for them, and takes longest
+        if order.jobs == 1:
             self._tune(None)  # alone, since stages in one process share their random numbers
         perception = self._threads.submit(self._perception)
         fitted = self._for_each_front_end(self._fit)
@@ -182,13 +182,14 @@ class _Run:
         thin = [f"{ipa} ({count})" for count, ipa in counts if count < THIN_BELOW]
         self._findings.lists["Thin phones, with the times each was heard"] = thin
 
-    def _spectra(self) -> list[Path]:
+    def _take_spectra(self) -> None:
         plan = self._recipe.tuning
         takes = self._takes(plan.hours, _TUNING) if plan and "whisper" in self._setups else []
-        return self._stages.map("Spectra", tuning.take_spectra, takes, self._findings.phones)
+        count = self._findings.phones
+        self._spectra = self._stages.map("Spectra", tuning.take_spectra, takes, count)
 
     def _tune(self, without: int | None) -> Path | None:
-        if not (spectra := self._spectra()):
+        if not (spectra := self._spectra):
             return None
         start = self._starting("whisper"), self._tuning("whisper", None)
         arguments = spectra, without, self._findings.phones, self._recipe.tuning, self._recipe.seed
@@ -214,7 +215,8 @@ class _Run:
             model = stages.run(f"{features}: adapter and LDMs", phones.fit_acoustic, *arguments)
             return self._listener(features, model, tuned)
 
-        whole, takes, examples = listener(None), self._takes(plan.examples, _EXAMPLES), []
+        whole = listener(None)  # first, or tuning would wait for the spliced speech
+        takes, examples = self._takes(plan.examples, _EXAMPLES), []
         for fold in [None] if recipe.calibration else range(recipe.folds):
             own = [take for take in takes if fold in (None, take.recording.fold)]
             heard_by = whole if fold is None else listener(fold)
