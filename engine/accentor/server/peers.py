@@ -14,18 +14,16 @@ from zmq.utils.monitor import recv_monitor_message
 
 from accentor.server.keys import Gate
 from accentor.server.owner import is_owner
+from accentor.server.usher import Usher
 
 INSIDE_ADDRESS = "inproc://engine"
 
-_EVENTS = zmq.EVENT_ACCEPTED | zmq.EVENT_HANDSHAKE_SUCCEEDED | zmq.EVENT_DISCONNECTED
+_EVENTS = zmq.EVENT_ACCEPTED | zmq.EVENT_DISCONNECTED
 _BYTES_RECEIVED = struct.Struct("=128xQ")  # of Linux's `tcp_info`
 
 
 @dataclass(slots=True)
 class _Connection:
-    is_stranger: bool
-    """With no keys: it is another user's."""
-    handshakes_before: int
     finished_message: bool = False
     """Since the last audit."""
     read_before: int = 0
@@ -36,8 +34,9 @@ class _Connection:
 class Peers:
     """Make it before the socket is bound. libzmq names a connection by its file descriptor."""
 
-    def __init__(self, watched: zmq.Socket, gate: Gate | None) -> None:
+    def __init__(self, watched: zmq.Socket, gate: Gate | Usher) -> None:
         self._socket, self._gate = watched, gate
+        gate.guard(watched)
         address = f"inproc://peers-{id(self)}"
         watched.monitor(address, _EVENTS)
         self.monitor = watched.context.socket(zmq.PAIR)
@@ -45,51 +44,37 @@ class Peers:
         self.monitor.set_hwm(0)  # a full one would stop libzmq's only I/O thread
         self.monitor.connect(address)
         self._connections: dict[int, _Connection] = {}
-        self._handshakes = 0
-        self._strangers_gone: set[int] = set()
-        """Descriptors under which a stranger's last messages may still be queued."""
 
     def __len__(self) -> int:
         return len(self._connections)
 
     def messages(self) -> Iterator[list[zmq.Frame]]:
         """Those that have arrived."""
-        gone = self._strangers_gone & self._connections.keys()  # a successor follows all of them
         with suppress(zmq.Again):
             while frames := self._socket.recv_multipart(zmq.DONTWAIT, copy=False):
                 if connection := self._connections.get(descriptor_of(frames[-1])):
                     connection.finished_message = True
                 yield frames
-        self._strangers_gone -= gone
 
     def client_of(self, frame: zmq.Frame, routing_id: bytes = b"") -> str | None:
         """Its key's name. With no keys: empty for the engine's owner, and None for another user."""
         if (descriptor := descriptor_of(frame)) < 0:
             mark, name = routing_id[:1], routing_id[1:].rpartition(b"/")[0]
             return name.decode() if mark == b"+" else None
-        if self._gate:
+        if isinstance(self._gate, Gate):
             return self._gate.client_of(frame)
-        self.catch_up()
-        connection = self._connections.get(descriptor)
-        is_stranger = descriptor in self._strangers_gone or (connection and connection.is_stranger)
-        return None if is_stranger else ""
+        return "" if self._gate.is_owners(frame, descriptor) else None
 
     def catch_up(self) -> None:
-        accepted = set()
         while self.monitor.getsockopt(zmq.EVENTS) & zmq.POLLIN:  # type: ignore[operator]
             news = recv_monitor_message(self.monitor)
             descriptor = int(news["value"])
-            if news["event"] == zmq.EVENT_ACCEPTED:
-                is_stranger = not self._gate and not _is_owners(descriptor)
-                self._connections[descriptor] = _Connection(is_stranger, self._handshakes)
-                accepted.add(descriptor)
-            elif news["event"] == zmq.EVENT_HANDSHAKE_SUCCEEDED:
-                self._handshakes += 1  # libzmq does not say whose
-            elif connection := self._connections.pop(descriptor, None):
-                # If it came and went unseen, the kernel may have been asked about its successor.
-                doubtful = connection.is_stranger or descriptor in accepted
-                if doubtful and self._handshakes > connection.handshakes_before:
-                    self._strangers_gone.add(descriptor)
+            if news["event"] == zmq.EVENT_DISCONNECTED:
+                self._connections.pop(descriptor, None)
+                continue
+            self._connections[descriptor] = _Connection()
+            if isinstance(self._gate, Usher):
+                self._gate.note(descriptor, _is_owners(descriptor))
 
     def cut_off_endless(self, limit: int) -> int:
         """Hang up on those that have sent `limit` bytes and not ended a message; say how many.

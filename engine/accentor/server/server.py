@@ -32,6 +32,7 @@ from accentor.server.sockets import (
     open_router,
 )
 from accentor.server.switchboard import Switchboard
+from accentor.server.usher import Usher
 from accentor.server.worker import Loader
 from accentor_clients.link import new_context
 from accentor_protos import wire
@@ -60,23 +61,26 @@ class Server:
             self.context = context = new_context()
             """Sockets of this context may connect to `INSIDE_ADDRESS`."""
             resources.callback(context.destroy)
-            gate = None
-            if settings.key and settings.client_keys:
-                gate = Gate(context, settings.key, settings.client_keys)
-                resources.callback(gate.close)
-            if unknown := set(settings.monitors) - (gate.clients if gate else set()):
+            keys = settings.key and settings.client_keys and (settings.key, settings.client_keys)
+            gate = resources.enter_context(
+                closing(Gate(context, *keys) if keys else Usher(context))
+            )
+            self._usher = gate if isinstance(gate, Usher) else None
+            if unknown := set(settings.monitors) - (
+                gate.clients if isinstance(gate, Gate) else set()
+            ):
                 message = f"the monitor {min(unknown)!r} has no .key file in --client-keys"
                 raise AccentorError("bad_option", message)
             # Sockets close before the gate, or they would admit any key in between.
             self._router = resources.enter_context(open_router(context, settings))
             self._peers = resources.enter_context(closing(Peers(self._router, gate)))
             self._router.bind(INSIDE_ADDRESS)
-            self.addresses["bind"] = bind(self._router, settings.bind, gate)
+            self.addresses["bind"] = bind(self._router, settings.bind)
             self._feed = None
             if settings.publish:
                 socket = resources.enter_context(open_feed(context, settings))
                 subscribers = resources.enter_context(closing(Peers(socket, gate)))
-                self.addresses["publish"] = bind(socket, settings.publish, gate)
+                self.addresses["publish"] = bind(socket, settings.publish)
                 self._feed = Feed(socket, subscribers, settings.monitors)
             self._all_peers = [self._peers, *([self._feed.peers] if self._feed else [])]
             self._pool = Pool(context, settings, load)
@@ -107,8 +111,7 @@ class Server:
         with self._resources:
             log(logging.INFO, "starting", workers=self._settings.workers)
             while not self._pool.start_up(_AUDIT_SECONDS):
-                for peers in self._all_peers:
-                    peers.catch_up()
+                self._meet_peers()
                 self._audit(QUEUED_BYTES)
                 if self._switchboard.draining:
                     return
@@ -124,7 +127,9 @@ class Server:
     def _serve(self) -> None:
         listen_at = audit_at = sweep_at = now = time.monotonic()
         feed = self._feed
-        others = [peers.monitor for peers in self._all_peers] + ([feed.socket] if feed else [])
+        doors = [peers.monitor for peers in self._all_peers]
+        doors += [self._usher.socket] if self._usher else []
+        others = doors + ([feed.socket] if feed else [])
         while now < self._deadline and (len(self._switchboard) or not self._switchboard.draining):
             workers, listening = self._pool.workers, now >= listen_at
             sockets = [worker.socket for worker in workers] + [self._router] * listening
@@ -133,9 +138,8 @@ class Server:
             polled = [(source, zmq.POLLIN) for source in (*sockets, *others, self._registrar.bell)]
             ready = dict(zmq.zmq_poll(polled, math.ceil(wait * 1000)))
             now = time.monotonic()
-            for peers in self._all_peers:
-                if peers.monitor in ready:
-                    peers.catch_up()
+            if not ready.keys().isdisjoint(doors):
+                self._meet_peers()
             if feed and (feed.socket in ready or feed.peers.monitor in ready):
                 feed.take_subscriptions()
             for worker in workers:
@@ -154,6 +158,15 @@ class Server:
                 sweep_at = now + _SWEEP_SECONDS
             for worker in workers:
                 worker.flush()
+
+    def _meet_peers(self) -> None:
+        def catch_up() -> None:
+            for peers in self._all_peers:
+                peers.catch_up()
+
+        catch_up()
+        if self._usher:
+            self._usher.admit(catch_up)
 
     def _take_requests(self) -> int:
         taken = 0

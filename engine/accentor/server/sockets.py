@@ -9,7 +9,6 @@ from pathlib import Path
 
 import zmq
 
-from accentor.server.keys import Gate
 from accentor.server.settings import Settings
 from accentor_protos.errors import AccentorError
 from accentor_protos.wire import MAX_MESSAGE_BYTES
@@ -65,12 +64,10 @@ def open_feed(context: zmq.Context, settings: Settings) -> zmq.Socket:
     return socket
 
 
-def bind(socket: zmq.Socket, address: str, gate: Gate | None) -> str:
+def bind(socket: zmq.Socket, address: str) -> str:
     """Gives the address as bound, with any port that was left to the system filled in."""
     address = address.replace("tcp://localhost:", "tcp://127.0.0.1:")  # bind resolves no names
-    if gate:
-        gate.guard(socket)
-    elif not is_local(address):
+    if socket.getsockopt(zmq.MECHANISM) != zmq.CURVE and not is_local(address):
         raise AccentorError(
             "bad_option",
             f"{address} is not a loopback address such as tcp://127.0.0.1:5570; "
