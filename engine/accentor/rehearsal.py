@@ -3,9 +3,11 @@
 import numpy as np
 
 from accentor.acoustic.frames import FrameWindow
+from accentor.assessment.phone_feed import weigh_step
 from accentor.audio.grid import BLOCK, BLOCK_FRAMES, HISTORY, RATE
 from accentor.audio.segmenter import Chunk, Segmenter
-from accentor.lattice.route import Attempt, Stretch
+from accentor.lattice.arcs import KEEP
+from accentor.lattice.route import Attempt, Stretch, read_route
 from accentor.lattice.tracker import Tracker
 from accentor.lexicon.phones import Pronunciation
 from accentor.lexicon.tokens import SpokenWord, Token
@@ -22,7 +24,9 @@ def rehearse(models: Models) -> None:
     for look in models.acoustic.listen([Chunk(hum, 0, True), Chunk(hum, BLOCK_FRAMES, False)]):
         window.extend(look.frames, look.redone)
         tracker.advance(look.frames.table, 0, look.redone)
-    tracker.path(0)
+    read_route(tracker.path(0), text)
+    kept = text.arcs["effect"].tolist().index(KEEP)
+    weigh_step(text.arcs, text.first_arcs, kept, window.log_posteriors(0, 1))
     tracker.lead_over(0)
     tracker.restart(0, 0)
     attempt = Attempt(0, [Stretch(0, 0, BLOCK_FRAMES, None, None)])

@@ -5,7 +5,7 @@ import scipy.special
 
 from accentor.acoustic.encoder import settled
 from accentor.acoustic.mfcc import MfccFrontEnd
-from accentor.acoustic.prosody import PITCH_HZ, measure_prosody
+from accentor.acoustic.prosody import PITCH_HZ, SEMITONES, follow_prosody, measure_prosody
 from accentor.acoustic.whisper import WhisperFrontEnd, log_mel
 from accentor.acoustic.whisper_model import HEARD_FRAMES, OUTPUT_LAYERS, encoder_weights
 from accentor.audio.grid import BLOCK, BLOCK_FRAMES, FRAME, HISTORY, RATE, TAIL_FRAMES
@@ -52,17 +52,19 @@ def plain_whisper(mel, tail):
         windows = np.lib.stride_tricks.sliding_window_view(x, 3, axis=0)[::stride]
         x = gelu(np.tensordot(windows, w[f"{name}.weight"], ((1, 2), (1, 2))) + w[f"{name}.bias"])
     inputs = x + w["embed_positions.weight"][: len(x)]
-    keys, values, chunks = *np.zeros((2, 4, len(x), 6, 64)), []
+    heads = [len(w[f"layers.{n}.self_attn.q_proj.weight"]) // 64 for n in range(4)]
+    keys, values = ([np.zeros((len(x), count, 64)) for count in heads] for _ in range(2))
+    chunks = []
     for end in range(BLOCK_FRAMES, len(inputs) + 1, BLOCK_FRAMES):
         own = slice(max(end - BLOCK_FRAMES - tail, 0), end)
         x, outputs, heard = inputs[own], [], slice(max(end - HEARD_FRAMES, 0), end)
         for n, layer in enumerate(f"layers.{n}" for n in range(4)):
             h = norm(x, f"{layer}.self_attn_layer_norm")
-            q, keys[n, own], values[n, own] = (
-                linear(h, f"{layer}.self_attn.{p}_proj").reshape(len(x), 6, 64) for p in "qkv"
+            q, keys[n][own], values[n][own] = (
+                linear(h, f"{layer}.self_attn.{p}_proj").reshape(len(x), -1, 64) for p in "qkv"
             )
-            shares = scipy.special.softmax(np.einsum("ihd,jhd->hij", q, keys[n, heard]) / 8, axis=2)
-            mixed = np.einsum("hij,jhd->ihd", shares, values[n, heard])
+            shares = scipy.special.softmax(np.einsum("ihd,jhd->hij", q, keys[n][heard]) / 8, axis=2)
+            mixed = np.einsum("hij,jhd->ihd", shares, values[n][heard])
             x = x + linear(mixed.reshape(len(x), -1), f"{layer}.self_attn.out_proj")
             h = gelu(linear(norm(x, f"{layer}.final_layer_norm"), f"{layer}.fc1"))
             x = x + linear(h, f"{layer}.fc2")
@@ -85,10 +87,10 @@ def test_the_int8_encoder_is_whisper_with_each_tail_heard_again(whisper, samples
 
 def test_tuning_hears_what_the_equations_give(samples):
     torch = pytest.importorskip("torch", reason="needs the train extra")
-    from accentor.training.models.tuning import Encoder
+    from accentor.training.models.encoder_network import Encoder
 
     mel, positions = log_mel(samples[None]), torch.arange(BLOCKS * BLOCK_FRAMES)[None]
-    shown = Encoder(TUNED)(torch.from_numpy(mel), positions)[0].detach().numpy()
+    shown = Encoder(encoder_weights(TUNED))(torch.from_numpy(mel), positions)[0].detach().numpy()
     exact = plain_whisper(mel[0], TAIL_FRAMES)
     for count, ours in enumerate(shown, 1):
         so_far = np.vstack([np.zeros_like(ours), settled(exact[:count])])
@@ -141,6 +143,15 @@ def test_pitch(hertz):
     np.testing.assert_allclose(
         measure_prosody(wave.astype(np.float32))[:, PITCH_HZ], hertz, rtol=0.02
     )
+
+
+def test_semitones_are_from_the_mean_so_far_and_a_tail_keeps_its_own():
+    times, voice = np.arange(HISTORY + BLOCK) / RATE, np.zeros(2)
+    low, high = (scipy.signal.sawtooth(2 * np.pi * hz * times).astype("f4") for hz in (100, 200))
+    first = follow_prosody(low, np.empty((0, 3), np.float32), 0, voice)
+    second = follow_prosody(high, first, TAIL_FRAMES, voice)
+    expected = [0] * TAIL_FRAMES + [6] * BLOCK_FRAMES
+    np.testing.assert_allclose(second[:, SEMITONES], expected, atol=0.2)
 
 
 def test_noise_has_no_pitch():

@@ -5,7 +5,7 @@ from collections import defaultdict
 import numpy as np
 import pytest
 
-from accentor.acoustic.units import NOTHING
+from accentor.acoustic.units import MAX_FRAMES, NOTHING
 from accentor.lattice import arcs as a
 from accentor.lattice.sum_product import best_path, posteriors
 from accentor.lattice.word_graph import WordGraph
@@ -18,17 +18,20 @@ from accentor.lattice.word_posterior import (
     word_posterior,
 )
 
-LENGTHS = 2  # so that most segments need the table's tail
 SILENCE = 3
 
 
 def random_table(rng, frames):
-    return rng.normal(-1, 1, (frames, 4, LENGTHS + 1)).astype(np.float32)
+    table = rng.normal(-1, 1, (frames, 4, MAX_FRAMES + 1))
+    table[..., :-1] -= np.arange(MAX_FRAMES)  # so that no length is far likelier than another
+    return table.astype(np.float32)
 
 
 def segment_score(table, unit, start, end):
-    head = min(end - start, LENGTHS)
-    return table[start + head - 1, unit, head - 1] + table[start + head : end, unit, LENGTHS].sum()
+    head = min(end - start, MAX_FRAMES)
+    return (
+        table[start + head - 1, unit, head - 1] + table[start + head : end, unit, MAX_FRAMES].sum()
+    )
 
 
 def paths(table, arcs, node, frame, goal):
@@ -46,13 +49,15 @@ def paths(table, arcs, node, frame, goal):
 
 
 @pytest.mark.parametrize("seed", range(8))
-def test_any_graph(seed):
+@pytest.mark.parametrize(("frames", "loops"), [(5, True), (2 * MAX_FRAMES + 5, False)])
+def test_any_graph(seed, frames, loops):
+    """The long ones need the table's tail, and with loops would have too many paths to list."""
     rng = np.random.default_rng(seed)
     arcs = [a.arc(node, node + 1, rng.integers(3), rng.normal()) for node in range(3)]
     for _ in range(5):
-        source, target = sorted(rng.integers(4, size=2))
+        source, target = sorted(rng.choice(4, size=2, replace=loops))
         arcs.append(a.arc(source, target, rng.integers(-int(source < target), 4), rng.normal() - 1))
-    arcs, table = a.sorted_arcs(arcs), random_table(rng, 5)
+    arcs, table = a.sorted_arcs(arcs), random_table(rng, frames)
     finals, weights = np.array([2, 3]), rng.normal(size=2)
     listed = [
         (s + weights[k], k, steps)

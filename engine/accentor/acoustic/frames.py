@@ -11,13 +11,13 @@ from accentor.acoustic.encoder import Encoder
 from accentor.acoustic.front_end import FrontEnd
 from accentor.acoustic.ldm.bank import FilterBank
 from accentor.acoustic.ldm.model import Ldm
-from accentor.acoustic.prosody import PITCH_HZ, measure_prosody
-from accentor.acoustic.segments import ScorerState, SegmentScorer, Weights
+from accentor.acoustic.prosody import follow_prosody
+from accentor.acoustic.segments import SegmentScorer, Weights
 from accentor.arrays import Floats, Ints
-from accentor.audio.grid import BLOCK_FRAMES, TAIL_FRAMES
+from accentor.audio.grid import BLOCK_FRAMES
 from accentor.audio.segmenter import Chunk
 
-_SPARE_FRAMES = 48
+_SPARE_FRAMES, _FEWEST_ROWS = 48, 240  # a row costs nothing until it is written
 
 
 class Frames(NamedTuple):
@@ -36,9 +36,7 @@ class Frames(NamedTuple):
     stress: Floats
     """(frames,): log odds."""
     prosody: Floats
-    """(frames, 2): hertz and dB."""
-    semitones: Floats
-    """(frames,): from the speaker's mean pitch so far; 0 if unvoiced."""
+    """(frames, 3): see `follow_prosody`."""
 
 
 class Look(NamedTuple):
@@ -68,33 +66,16 @@ class Observer:
 
     def __init__(self, model: AcousticModel) -> None:
         self._scorer = model.scorer
-        self._state = self._before_tail = model.scorer.new_state()
-        self._pitch_sum, self._voiced = 0.0, 0
-        self._prosody: Floats = np.empty((0, 2), np.float32)
-        self._semitones: Floats = np.empty(0, np.float32)
+        self._state, self._voice = model.scorer.new_state(), np.zeros(2)
+        self._prosody: Floats = np.empty((0, 3), np.float32)
 
     def observe(self, chunk: Chunk, adapted: Adapted) -> Look:
-        count = len(adapted.states)
-        redone = count - BLOCK_FRAMES
-        state = self._before_tail if redone else self._state
-        observations, posteriors, split = adapted.observations, adapted.posteriors, -TAIL_FRAMES
-        sure = self._scorer.score(observations[:split], posteriors[:split], state)
-        self._before_tail, self._state = state, ScorerState._make([each.copy() for each in state])
-        tail = self._scorer.score(observations[split:], posteriors[split:], self._state)
-        scores = map(np.concatenate, zip(sure, tail, strict=True))
-        prosody = measure_prosody(chunk.samples)
-        self._prosody = np.concatenate([self._prosody, prosody])[-count:]
-        self._semitones = np.concatenate([self._semitones, self._relative(prosody)])[-count:]
+        states, observations, posteriors, stress = adapted
+        redone = len(states) - BLOCK_FRAMES
+        scores = self._scorer.score(observations, posteriors, self._state, redone > 0)
+        self._prosody = follow_prosody(chunk.samples, self._prosody, redone, self._voice)
         numbers = np.arange(chunk.first_frame - redone, chunk.first_frame + BLOCK_FRAMES)
-        heard = adapted.stress, self._prosody, self._semitones
-        return Look(Frames._make((numbers, adapted.states, *scores, *heard)), redone)
-
-    def _relative(self, prosody: Floats) -> Floats:
-        voiced = prosody[:, PITCH_HZ] > 0
-        semitones = 12 * np.log2(np.maximum(prosody[:, PITCH_HZ], 1))
-        self._pitch_sum += sum(semitones.tolist())
-        self._voiced += int(voiced.sum())
-        return (semitones - np.float32(self._pitch_sum / max(self._voiced, 1))) * voiced
+        return Look(Frames._make((numbers, states, *scores, stress, self._prosody)), redone)
 
 
 class FrameWindow:
@@ -109,13 +90,19 @@ class FrameWindow:
         """Earlier views of the window may change."""
         first = self.end - min(redone, self.end)
         if first + len(frames.numbers) > self._room_ends:
-            held = self.between(self.start, first) if self.end else frames
-            self._first, self._room_ends = self.start, first + len(frames.numbers) + _SPARE_FRAMES
-            rows = self._room_ends - self._first
-            self._frames = Frames._make(np.empty((rows, *e.shape[1:]), e.dtype) for e in frames)
-            self._write(self.start, held)
+            self._make_room(frames, first)
         self._write(first, frames)
         self.end = first + len(frames.numbers)
+
+    def _make_room(self, frames: Frames, first: int) -> None:
+        """What is held moves to the first rows: of the same arrays, if they are about right."""
+        held = self.between(self.start, first) if self.end else frames
+        rows, needed = self._room_ends - self._first, first - self.start + len(frames.numbers)
+        if not needed + BLOCK_FRAMES <= rows <= max(needed + 2 * _SPARE_FRAMES, _FEWEST_ROWS):
+            rows = max(needed + _SPARE_FRAMES, _FEWEST_ROWS)
+            self._frames = Frames._make(np.empty((rows, *e.shape[1:]), e.dtype) for e in frames)
+        self._first, self._room_ends = self.start, self.start + rows
+        self._write(self.start, held)
 
     def _write(self, first: int, frames: Frames) -> None:
         rows = slice(first - self._first, first - self._first + len(frames.numbers))

@@ -6,7 +6,8 @@ from numba import njit
 from accentor.arrays import Floats
 from accentor.audio.grid import FRAME, HISTORY, RATE
 
-PITCH_HZ, LEVEL_DB = 0, 1
+PITCH_HZ, LEVEL_DB, SEMITONES = range(3)
+"""Semitones are from the speaker's mean pitch so far. Both pitches are 0 if unvoiced."""
 _DECIMATION = 4
 _LOW_RATE = RATE // _DECIMATION
 _MIN_LAG, _MAX_LAG = _LOW_RATE // 550, _LOW_RATE // 62
@@ -56,4 +57,25 @@ def measure_prosody(samples: Floats) -> Floats:
         out[frame, LEVEL_DB] = 10 * np.log10(np.mean(middle * middle) + 1e-8)
         if out[frame, LEVEL_DB] > _QUIET_DB:
             out[frame, PITCH_HZ] = _pitch(low[centre // _DECIMATION - (_WINDOW + _MAX_LAG) // 2 :])
+    return out
+
+
+@njit(cache=True, nogil=True)
+def follow_prosody(samples: Floats, earlier: Floats, redone: int, voice: Floats) -> Floats:
+    """The last `redone` rows of `earlier`, then this chunk's: `measure_prosody`'s and `SEMITONES`.
+
+    It updates `voice`: the sum of the speaker's pitches so far, in semitones, and their number.
+    """
+    own = measure_prosody(samples)
+    out = np.zeros((redone + len(own), 3), np.float32)
+    for frame in range(len(out)):
+        source = own[frame - redone] if frame >= redone else earlier[frame - redone]
+        for column in range(len(source)):
+            out[frame, column] = source[column]
+    voiced = [frame for frame in range(redone, len(out)) if out[frame, PITCH_HZ] > 0]
+    for frame in voiced:
+        out[frame, SEMITONES] = 12 * np.log2(out[frame, PITCH_HZ])
+        voice[0], voice[1] = voice[0] + out[frame, SEMITONES], voice[1] + 1
+    for frame in voiced:
+        out[frame, SEMITONES] -= voice[0] / voice[1]
     return out

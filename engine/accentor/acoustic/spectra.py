@@ -1,7 +1,6 @@
 """Short-time mel spectra."""
 
 import numpy as np
-import scipy.fft
 from numba import njit
 
 from accentor.arrays import Floats, Ints
@@ -38,7 +37,8 @@ class MelSpectrogram:
     """Power in triangular bands between `edges` (bands + 2, Hz), every `HOP` samples."""
 
     def __init__(self, window: Floats, fft_size: int, edges: Floats, equal_area: bool) -> None:
-        self._window, self._fft_size = window.astype(np.float32), fft_size
+        # numpy keeps to single precision only when it scales the result, so the window undoes that.
+        self._window, self._fft_size = (window * fft_size).astype(np.float32), fft_size
         hertz = np.fft.rfftfreq(fft_size, 1 / RATE)
         low, centre, high = edges[:-2, None], edges[1:-1, None], edges[2:, None]
         rising, falling = (hertz - low) / (centre - low), (high - hertz) / (high - centre)
@@ -50,7 +50,7 @@ class MelSpectrogram:
 
     def __call__(self, samples: Floats) -> Floats:
         """(streams, samples) to (streams, windows, bands)."""
-        spectra = scipy.fft.rfft(_windows(samples, self._window, self._fft_size))
+        spectra = np.fft.rfft(_windows(samples, self._window, self._fft_size), norm="forward")
         powers = _band_powers(spectra, self._weights, self._extents)
         return powers.reshape(len(samples), -1, len(self._weights))
 

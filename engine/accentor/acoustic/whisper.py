@@ -6,24 +6,24 @@ from pathlib import Path
 
 import numpy as np
 
+from accentor.acoustic import whisper_kernels as k
 from accentor.acoustic import whisper_model as w
 from accentor.acoustic.spectra import MelSpectrogram
-from accentor.acoustic.whisper_kernels import attend, normalise, quantise, rescale
-from accentor.arrays import Floats
+from accentor.arrays import Floats, Ints
 from accentor.audio.grid import BLOCK_FRAMES, TAIL_FRAMES
 from accentor.runtime import open_model
 
 # Whisper floors at 8 decades below the input's maximum. Levelled speech peaks near 10^1.
 _POWER_FLOOR = np.float32(1e-7)
-_UNSCALED = np.ones(w.WIDTH, np.float32), np.zeros(w.WIDTH, np.float32)
 
 
 class Context:
     """Each layer's keys and values of the last `HEARD_FRAMES` frames, as rings."""
 
-    def __init__(self) -> None:
-        self.keys = np.empty((w.LAYERS, w.HEADS, w.HEAD_SIZE, w.HEARD_FRAMES), np.float32)
-        self.values = np.empty((w.LAYERS, w.HEADS, w.HEARD_FRAMES, w.HEAD_SIZE), np.float32)
+    def __init__(self, heads: Sequence[int]) -> None:
+        """`heads` is each layer's number."""
+        self.keys = [np.zeros((n, w.HEAD_SIZE, w.HEARD_FRAMES), np.float32) for n in heads]
+        self.values = [np.empty((n, w.HEARD_FRAMES, w.HEAD_SIZE), np.float32) for n in heads]
         self.frames = 0
         self.tail: Floats = np.empty((0, w.WIDTH), np.float32)
         """The first layer's input for the frames that will be encoded again."""
@@ -49,11 +49,11 @@ class _Dense:
     """Each row is quantised by its own maximum, so that no frame changes another's numbers."""
 
     def __init__(self, folder: Path, vectors: Mapping[str, Floats], name: str) -> None:
-        self.product, self.bias = open_model(folder / f"{name}.onnx"), vectors[f"{name}.bias"]
+        self._product, self.bias = open_model(folder / f"{name}.onnx"), vectors[f"{name}.bias"]
 
-    def __call__(self, x: Floats, activate: bool = False) -> Floats:
-        rows, steps = quantise(x)
-        return rescale(self.product.run(["y"], {"x": rows})[0], steps, self.bias, activate)
+    def __call__(self, rows: Floats | Ints, steps: Floats) -> tuple[Floats, Floats, Floats]:
+        """The product, and the steps and bias with which the next kernel finishes it."""
+        return self._product.run(["y"], {"x": rows})[0], steps, self.bias
 
 
 class _Layer:
@@ -63,9 +63,10 @@ class _Layer:
             for part in ("qkv", "self_attn.out_proj", "fc1", "fc2")
         )
         self.first_norm, self.second_norm = (
-            (vectors[f"{name}.{part}_layer_norm.weight"], vectors[f"{name}.{part}_layer_norm.bias"])
+            np.array([vectors[f"{name}.{part}_layer_norm.{each}"] for each in ("weight", "bias")])
             for part in ("self_attn", "final")
         )
+        self.heads = len(self.project.bias) // (3 * w.HEAD_SIZE)
 
 
 class WhisperFrontEnd:
@@ -78,40 +79,35 @@ class WhisperFrontEnd:
             self._layers = [_Layer(folder, vectors, f"layers.{n}") for n in range(w.LAYERS)]
 
     def new_context(self) -> Context:
-        return Context()
+        return Context([layer.heads for layer in self._layers])
 
     def encode(self, samples: Floats, contexts: Sequence[Context]) -> list[Floats]:
         """Each is (frames, 2 × WIDTH): two layers' outputs, each normalised."""
         windows, ends = [], []
         for own, context in zip(self._convolve(samples), contexts, strict=True):
-            own += self._positions[context.frames :][:BLOCK_FRAMES]
+            own += self._positions[context.frames : context.frames + BLOCK_FRAMES]
             windows.append(np.concatenate([context.tail, own]))
             context.tail, context.frames = windows[-1][-TAIL_FRAMES:], context.frames + BLOCK_FRAMES
             ends.append(context.frames)
         rows = [slice(*each) for each in pairwise(accumulate(map(len, windows), initial=0))]
         x, states = np.concatenate(windows), []
-        mixed = np.empty_like(x)
+        standard = k.standardise(x)
         for number, layer in enumerate(self._layers):
-            projected = layer.project(normalise(x, *layer.first_norm))
-            for own_rows, context, end in zip(rows, contexts, ends, strict=True):
+            projected, steps, bias = layer.project(*k.scale_quantised(standard, layer.first_norm))
+            mixed = np.empty((len(x), layer.heads * w.HEAD_SIZE), np.float32)
+            for own, context, end in zip(rows, contexts, ends, strict=True):
                 rings = context.keys[number], context.values[number]
-                attend(projected[own_rows], *rings, end, mixed[own_rows])
-            x += layer.merge(mixed)
-            x += layer.narrow(layer.widen(normalise(x, *layer.second_norm), activate=True))
+                k.attend(projected[own], steps[own], bias, *rings, end, mixed[own])
+            standard = k.add(x, *layer.merge(*k.quantise(mixed)))
+            wide = layer.widen(*k.scale_quantised(standard, layer.second_norm))
+            standard = k.add(x, *layer.narrow(*k.activate_quantised(*wide)))
             if number in w.OUTPUT_LAYERS:
-                states.append(normalise(x, *_UNSCALED))
+                states.append(standard)
         joined = np.concatenate(states, axis=1)
         return [joined[each] for each in rows]
 
     def _convolve(self, samples: Floats) -> Floats:
         """To (chunks, BLOCK_FRAMES, WIDTH)."""
-        (x,) = self._first.product.run(["y"], {"x": _taps(log_mel(samples), 1)})
-        rescale(x, np.ones(len(x), np.float32), self._first.bias, True)
-        x = self._second(_taps(x.reshape(len(samples), -1, w.WIDTH), 2), activate=True)
-        return x.reshape(len(samples), -1, w.WIDTH)
-
-
-def _taps(x: Floats, stride: int) -> Floats:
-    """(streams, time, channels) to the rows of a convolution of three taps with no padding."""
-    taps = [x[:, tap : tap - 2 or None : stride] for tap in range(3)]
-    return np.concatenate(taps, axis=2).reshape(-1, 3 * x.shape[2])
+        rows, shape = k.taps(log_mel(samples), 1), (len(samples), -1, w.WIDTH)
+        x = k.activate(*self._first(rows, np.ones(len(rows), np.float32))).reshape(shape)
+        return k.activate(*self._second(*k.quantise(k.taps(x, 2)))).reshape(shape)

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from safetensors import safe_open
 
-from accentor.arrays import Floats
+from accentor.arrays import Floats, Ints
 from accentor.environment import cache_folder
 from accentor_protos.errors import AccentorError
 
@@ -20,8 +20,17 @@ LAYERS, HEADS, HEAD_SIZE = 4, 6, 64
 WIDTH = HEADS * HEAD_SIZE
 HEARD_FRAMES = 96  # a chunk attends to the last of them, its own included: 1.9 s
 OUTPUT_LAYERS = (1, 3)  # the lower one expects real words less
+BLOCKS = {
+    f"layers.{layer}.{last}": [f"layers.{layer}.{first}" for first in firsts]
+    for layer in range(LAYERS)
+    for last, firsts in (
+        ("self_attn.out_proj", [f"self_attn.{part}_proj" for part in "qkv"]),
+        ("fc2", ["fc1"]),
+    )
+}
+"""Each block's last product, and those that feed it. Pruning cuts the channels between them."""
 VECTORS = "vectors.npz"
-_STEP = 0.6  # of a row's typical change
+_STEP = 0.3  # of a row's typical change
 _PREFIX = "model.encoder."
 _WEIGHTS, _MEGABYTES = "model.safetensors", 151
 _INSTEAD = (
@@ -49,16 +58,35 @@ def encoder_weights(tuning: Path | None) -> dict[str, Floats]:
             if name.startswith(_PREFIX)
         }
     if tuning:
+        weights = select_channels(weights, kept_channels(tuning))
         with np.load(tuning) as changes:
             for name in weights.keys() & set(changes):
                 weights[name] = weights[name] + changes[name] * changes[f"{name}.step"]
     return weights
 
 
-def save_tuning(changes: Mapping[str, Floats], path: Path) -> None:
-    """Each change as a small whole number of steps, which compresses to about three bits."""
-    arrays: dict[str, Any] = {}
-    for name, change in changes.items():
+def kept_channels(tuning: Path | None) -> dict[str, Ints]:
+    """Of each block; none if the encoder is whole."""
+    if not tuning:
+        return {}
+    with np.load(tuning) as stored:
+        return {name: stored[name] for name in BLOCKS if name in stored}
+
+
+def select_channels(weights: Mapping[str, Floats], kept: Mapping[str, Ints]) -> dict[str, Floats]:
+    left = dict(weights)
+    for last, channels in kept.items():
+        left[f"{last}.weight"] = weights[f"{last}.weight"].take(channels, axis=1)
+        left |= {n: e[channels] for n, e in weights.items() if n.rpartition(".")[0] in BLOCKS[last]}
+    return left
+
+
+def save_tuning(weights: Mapping[str, Floats], kept: Mapping[str, Ints], path: Path) -> None:
+    """Each change as a small whole number of steps, which compresses to a few bits."""
+    arrays: dict[str, Any] = dict(kept)
+    for name, published in select_channels(encoder_weights(None), kept).items():
+        if not (change := weights[name] - published).any():
+            continue
         spread = np.sqrt(np.mean(change**2, axis=-1, keepdims=True)) + np.float32(1e-12)
         step = arrays[f"{name}.step"] = spread * np.float32(_STEP if change.ndim > 1 else 0.05)
         arrays[name] = np.clip(np.round(change / step), -127, 127).astype(np.int8)

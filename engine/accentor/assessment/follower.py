@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from accentor.acoustic.frames import FrameWindow, Look
 from accentor.acoustic.units import SILENCE
 from accentor.assessment.insertions import describe_addition
@@ -90,10 +92,11 @@ class Follower:
 
     def _read(self, ended: bool) -> None:
         route = read_route(self._tracker.path(self.window.start + 1, ended), self.text)
-        self.route = route._replace(
+        self.route = replace(
+            route,
             attempts=[each for each in route.attempts if each.mostly_after(self._horizon)],
             additions=[
-                each._replace(start=max(each.start, self._horizon))
+                replace(each, start=max(each.start, self._horizon))
                 for each in route.additions
                 if each.end > self._horizon and each.end - each.start >= _SHORTEST_ADDITION
             ],
@@ -138,7 +141,7 @@ class Follower:
     def _settle(self, frame: int) -> None:
         if frame <= self._horizon:
             return
-        cut = [e._replace(end=min(e.end, frame)) for e in self.route.additions if e.start < frame]
+        cut = [replace(e, end=min(e.end, frame)) for e in self.route.additions if e.start < frame]
         self._settled.insertions.extend(map(self._describe, cut))
         done = [each for each in self.open if not each.attempt.mostly_after(frame)]
         self._settled.analyses.extend(done)

@@ -1,17 +1,36 @@
 """Provisional verdicts on the phones of the word being said, straight from the search."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
+from numba import njit
 
+from accentor.arrays import Floats, Ints
 from accentor.assessment.follower import Follower
 from accentor.audio.grid import frame_to_seconds
 from accentor.lattice import arcs as a
+from accentor.lattice.arcs import Arcs
 from accentor.lattice.route import Step
 from accentor_protos.events import Event, PhoneEvent
 from accentor_protos.results import Phone
 
 _SOFTENING = 0.25  # a power of the posterior: right phones often share theirs with a neighbour
+
+
+@njit(cache=True, nogil=True)
+def weigh_step(
+    arcs: Arcs, first_arcs: Ints, taken: int, log_posteriors: Floats
+) -> tuple[int, int, Floats]:
+    """The phone that was due where an arc was `taken`, its rule, and each phone's mean over it."""
+    canonical = first_arcs[arcs[taken].source]
+    while arcs[canonical].effect != a.KEEP:  # it is the first to lead onward from a node
+        canonical += 1
+    means = np.zeros(log_posteriors.shape[1] - 1)
+    for frame in log_posteriors:
+        for phone in range(len(means)):
+            means[phone] += frame[phone] / len(log_posteriors)
+    return arcs[canonical].unit, arcs[taken].rule, means
 
 
 class PhoneFeed:
@@ -39,22 +58,18 @@ class PhoneFeed:
 
     def _verdict(self, step: Step) -> Phone:
         text, window = self._follower.text, self._follower.window
-        # The canonical arc is the first to lead onward from a node.
-        source = text.arcs["source"][step.arc]
-        leaving = text.arcs[text.first_arcs[source] : text.first_arcs[source + 1]]
-        expected = heard = int(leaving["unit"][leaving["effect"].tolist().index(a.KEEP)])
-        log_posteriors = window.log_posteriors(step.start, step.end)[:, :-1].mean(axis=0)
-        error, judged = None, step.unit
+        log_posteriors = window.log_posteriors(step.start, step.end)
+        expected, rule, means = weigh_step(text.arcs, text.first_arcs, step.arc, log_posteriors)
+        heard, error, judged = expected, None, step.unit
         if step.effect == a.SUBSTITUTE:
-            rule, judged = text.arcs["rule"][step.arc], expected
-            heard = int(log_posteriors.argmax()) if rule == a.NO_RULE else step.unit
+            heard, judged = int(means.argmax()) if rule == a.NO_RULE else step.unit, expected
             error = "other" if rule == a.NO_RULE else self._rule_names[rule]
         start, end = window.in_stream(step.start, step.end)
         return Phone(
             phone=self._ipa[expected],
             start=frame_to_seconds(start),
             end=frame_to_seconds(end),
-            score=round(100 * float(np.exp(_SOFTENING * min(log_posteriors[judged], 0))), 1),
+            score=round(100 * math.exp(_SOFTENING * min(means.item(judged), 0)), 1),
             heard=self._ipa[heard],
             error=error if heard != expected else None,
         )

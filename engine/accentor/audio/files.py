@@ -16,6 +16,8 @@ from accentor_protos.errors import AccentorError
 
 OpenFile = BufferedReader | BufferedRandom
 
+# FFmpeg would try every codec on a plain WAV's first 32 packets, which costs more than decoding it.
+_OPTIONS = {"protocol_whitelist": "none", "max_probe_packets": "3"}
 _PIECE = 32_768  # samples
 _TRUNCATED_BELOW = 0.9  # of the declared length; codecs pad and trim a little
 _TRUNCATED_BY = 0.25  # seconds
@@ -42,9 +44,7 @@ class AudioFile:
                 if ends_inside_ogg_page(self._file):
                     raise ValueError("it is truncated")
                 self._file.seek(0)
-            self._container = av.open(
-                self._file, "r", options={"protocol_whitelist": "none"}, metadata_errors="ignore"
-            )
+            self._container = av.open(self._file, "r", options=_OPTIONS, metadata_errors="ignore")
             if not self._container.streams.audio:
                 raise ValueError("it holds no audio")
         except (av.FFmpegError, OSError, ValueError) as error:

@@ -1,5 +1,7 @@
 """Arcs, the one currency of the searches."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 CANONICAL, BY_RULE, OTHER, LEXICAL = range(4)
@@ -24,6 +26,8 @@ ARC = np.dtype(
     ]
 )
 """Arcs are sorted by source, and one that takes no time leads to a higher node."""
+# numpy joins and reorders records field by field, which is far slower.
+_BYTES = np.dtype((np.void, ARC.itemsize))
 
 Arcs = np.ndarray
 """(arcs,) of `ARC`."""
@@ -45,4 +49,12 @@ def arc(
 
 
 def sorted_arcs(arcs: list[Arc]) -> Arcs:
-    return np.array(sorted(arcs, key=lambda each: each[0]), ARC)
+    return by_source(np.array(arcs, ARC))
+
+
+def joined(pieces: Iterable[Arcs]) -> Arcs:
+    return np.concatenate([each.view(_BYTES) for each in pieces]).view(ARC)
+
+
+def by_source(arcs: Arcs) -> Arcs:
+    return arcs.view(_BYTES)[arcs["source"].argsort(kind="stable")].view(ARC)

@@ -143,12 +143,9 @@ class TextGraphs:
 def _join(pieces: Sequence[tuple[Arcs, int, int]], links: list[a.Arc]) -> Arcs:
     graphs, offsets, owners = zip(*pieces, strict=True)
     sizes = [len(graph) for graph in graphs]
-    # As bytes: numpy joins and reorders records field by field, which is far slower.
-    raw = np.dtype((np.void, a.ARC.itemsize))
-    joined = np.concatenate([each.view(raw) for each in (*graphs, np.array(links, a.ARC))])
-    arcs = joined.view(a.ARC)
+    arcs = a.joined([*graphs, np.array(links, a.ARC)])
     placed, shifts = arcs[: sum(sizes)], np.repeat(offsets, sizes).astype(np.int32)
     placed["source"] += shifts
     placed["target"] += shifts
     placed["owner"] = np.repeat(owners, sizes)
-    return joined[np.argsort(arcs["source"], kind="stable")].view(a.ARC)
+    return a.by_source(arcs)

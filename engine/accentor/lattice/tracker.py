@@ -8,9 +8,10 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
-from accentor.acoustic.units import MAX_FRAMES
+from accentor.acoustic.units import MAX_FRAMES, ONWARD
 from accentor.arrays import Floats, Ints
 from accentor.audio.grid import TAIL_FRAMES
+from accentor.lanes import highest, load, place, store
 from accentor.lattice.arcs import Arcs
 from accentor.lattice.text_graph import TextGraph
 
@@ -58,47 +59,33 @@ def _emit(row: Floats, arcs: Arcs, first_arcs: Ints, low: int, high: int, state:
     """Offer every segment that ends at this frame, and age the nodes. Gives the beam's floor."""
     scores, histories, last_alive, long_scores, long_histories, offers, offered, counters = state
     frame, floor = counters[_FRAME], _DEAD
-    ceilings = np.full(len(row), _DEAD)
-    for unit in range(len(row)):
-        for k in range(MAX_FRAMES):
-            ceilings[unit] = max(ceilings[unit], row[unit, k])
     # Begin where the best path was, so that the floor is high from the first.
     middle = max(counters[_BEST_NODE] - 4, low)
     for step in range(high - low):
-        node = middle + step if middle + step < high else middle + step - (high - low)
+        node = np.uint32(middle + step - (high - low) * (middle + step >= high))
         if last_alive[node] < frame - MAX_FRAMES:
             continue
-        peak = scores[node, 0]
-        for k in range(1, MAX_FRAMES):
-            peak = max(peak, scores[node, k])
-        for i in range(first_arcs[node], first_arcs[node + 1]):
-            unit, target, weight = arcs[i].unit, arcs[i].target, arcs[i].weight
-            if unit < 0:
+        reached = load(scores, (node, 0), MAX_FRAMES)
+        oldest, oldest_link, lasting = scores[node, _OLDEST], histories[node, _OLDEST], False
+        for i in range(np.uint32(first_arcs[node]), np.uint32(first_arcs[node + 1])):
+            if arcs[i].unit < 0:
                 continue
-            score = long = long_scores[i] + row[unit, MAX_FRAMES]
-            link, needed = long_histories[i], max(offers[target], floor) - weight
-            if peak + ceilings[unit] > needed:
-                age = -1
-                for k in range(MAX_FRAMES):
-                    if scores[node, k] + row[unit, k] > score:
-                        score, age = scores[node, k] + row[unit, k], k
-                if age >= 0:
-                    link = histories[node, age]
-            if score > needed:
-                offers[target], offered[target, _PREVIOUS], offered[target, _ARC] = (
-                    score + weight,
-                    link,
-                    i,
-                )
-                floor = max(floor, score + weight - _BEAM)
-            if scores[node, _OLDEST] + row[unit, _OLDEST] > long:
-                long = scores[node, _OLDEST] + row[unit, _OLDEST]
-                long_histories[i] = histories[node, _OLDEST]
-            long_scores[i] = _DEAD
-            if long > max(floor, _DEAD / 2):
-                long_scores[i], last_alive[node] = long, max(last_alive[node], frame - _OLDEST)
-        for k in range(_OLDEST, 0, -1):
-            scores[node, k], histories[node, k] = scores[node, k - 1], histories[node, k - 1]
+            unit, target = np.uint16(arcs[i].unit), np.uint32(arcs[i].target)
+            by_length = reached + load(row, (unit, 0), MAX_FRAMES)
+            short, long = highest(by_length), long_scores[i] + row[unit, ONWARD]
+            score, long_link = max(short, long) + arcs[i].weight, long_histories[i]
+            if score > max(offers[target], floor):
+                short_link = histories[node, place(by_length, short) % np.uint64(MAX_FRAMES)]
+                offered[target, _PREVIOUS] = short_link if short > long else long_link
+                offers[target], offered[target, _ARC] = score, i
+                floor = max(floor, score - _BEAM)
+            grown = oldest + row[unit, _OLDEST]
+            long_histories[i], long = oldest_link if grown > long else long_link, max(grown, long)
+            lasts = long > max(floor, _DEAD / 2)
+            long_scores[i], lasting = long if lasts else _DEAD, lasting | lasts
+        last_alive[node] = max(last_alive[node], frame - _OLDEST if lasting else -MAX_FRAMES * 2)
+        store(scores, (node, 1), load(scores, (node, 0), _OLDEST))
+        store(histories, (node, 1), load(histories, (node, 0), _OLDEST))
         scores[node, 0] = _DEAD
     return floor
 

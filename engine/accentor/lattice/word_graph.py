@@ -119,9 +119,9 @@ class WordGraphs:
                 node += 1
             arcs.append(arc(node, -1, NOTHING, 0, a.LEAVE, owner=owner))
             node += 1
-        joined = np.concatenate([graph.arcs, np.array(arcs, a.ARC)])
+        joined = a.joined([graph.arcs, np.array(arcs, a.ARC)])
         joined["target"][joined["effect"] == a.LEAVE] = node
-        return WordGraph(joined[np.argsort(joined["source"], kind="stable")], node)
+        return WordGraph(a.by_source(joined), node)
 
     def _silent_openings(self, word: SpokenWord) -> list[int]:
         """Phones that the spelling suggests before the word's first, as the p of psalm."""

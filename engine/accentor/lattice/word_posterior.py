@@ -12,7 +12,7 @@ from numba import njit
 
 from accentor.acoustic.units import NOTHING
 from accentor.arrays import Floats, Ints
-from accentor.lattice.arcs import ARC, Arcs
+from accentor.lattice.arcs import Arcs
 from accentor.lattice.sum_product import best_path, posteriors
 from accentor.lattice.word_graph import WordGraph
 
@@ -42,12 +42,13 @@ class WordPosterior(NamedTuple):
 
 @njit(cache=True, nogil=True)
 def _unfold(
-    word: Arcs, exit_node: int, before: int, after: int, silence: int, out: Arcs
+    word: Arcs, exit_node: int, before: int, after: int, silence: int
 ) -> tuple[Arcs, Ints, Floats]:
     """Put a word between its neighbours, and count edits in the nodes.
 
     Gives the arcs, the word's arc that each is a copy of (or -1), and each edit state's prior mass.
     """
+    out = np.empty((len(word) + 4) * _STATES, word.dtype)
     origins, count = np.full(len(out), -1), 0
 
     def add(source: int, target: int, unit: int, weight: float, origin: int) -> None:
@@ -100,22 +101,40 @@ def _unfold(
     return out[:count], origins[:count], mass[exit_node]
 
 
+@njit(cache=True, nogil=True)
+def _weigh(
+    word: Arcs, exit_node: int, table: Floats, before: int, after: int, silence: int
+) -> tuple[Floats, Floats, Ints]:
+    arcs, origins, masses = _unfold(word, exit_node, before, after, silence)
+    nodes = (_LEAD + exit_node + 3) * _STATES
+    finals, final_weights = np.arange(nodes - _STATES, nodes), np.zeros(_STATES)
+    type_masses = _sums(_STATE_TYPES, masses, len(TYPE_PRIORS))
+    for state, kind in enumerate(_STATE_TYPES):
+        if masses[state] > 0:
+            final_weights[state] = np.log(TYPE_PRIORS[kind] / type_masses[kind])
+    ends, counts = posteriors(table, arcs, nodes, finals, final_weights)
+    likely = np.flatnonzero(counts >= _NEGLIGIBLE * ends.sum())
+    path, kept = best_path(table, arcs[likely], nodes, finals, final_weights), 0
+    for index, start, end in path:
+        path[kept] = origins[likely[index]], start, end
+        kept += path[kept, 0] >= 0
+    types = _sums(_STATE_TYPES, ends, len(TYPE_PRIORS))
+    if types.sum() < 0.5:  # no path is likely enough to be represented
+        types[:], types[OTHER_ERROR] = 0, 1
+    return types, _sums(origins, counts, len(word)), path[:kept]
+
+
+@njit(cache=True, nogil=True)
+def _sums(groups: Ints, values: Floats, count: int) -> Floats:
+    """Of each group's values. Those of group -1 are left out."""
+    sums = np.zeros(count + 1)
+    for k in range(len(groups)):
+        sums[groups[k]] += values[k]
+    return sums[:count]
+
+
 def word_posterior(
     graph: WordGraph, table: Floats, before: int, after: int, silence: int
 ) -> WordPosterior:
     """`table` covers the word, and the units `before` and `after` it."""
-    room = np.empty((len(graph.arcs) + 4) * _STATES, ARC)
-    arcs, origins, masses = _unfold(graph.arcs, graph.exit, before, after, silence, room)
-    nodes = (_LEAD + graph.exit + 3) * _STATES
-    finals = np.arange(nodes - _STATES, nodes)
-    type_masses = np.bincount(_STATE_TYPES, masses) + 1e-300
-    final_weights = np.log(TYPE_PRIORS / type_masses)[_STATE_TYPES] * (masses > 0)
-    ends, counts = posteriors(table, arcs, nodes, finals, final_weights)
-    likely = np.flatnonzero(counts >= _NEGLIGIBLE * ends.sum())
-    path = best_path(table, arcs[likely], nodes, finals, final_weights)
-    path[:, 0] = origins[likely[path[:, 0]]]
-    types = np.bincount(_STATE_TYPES, ends).astype(float)
-    if types.sum() < 0.5:  # no path is likely enough to be represented
-        types = np.eye(len(TYPE_PRIORS))[OTHER_ERROR]
-    word_counts = np.bincount(origins + 1, counts, len(graph.arcs) + 1)[1:].astype(float)
-    return WordPosterior(types, word_counts, path[path[:, 0] >= 0])
+    return WordPosterior(*_weigh(graph.arcs, graph.exit, table, before, after, silence))

@@ -10,7 +10,7 @@ import numpy as np
 from numba import njit
 
 from accentor.acoustic.frames import Frames
-from accentor.acoustic.prosody import LEVEL_DB, PITCH_HZ
+from accentor.acoustic.prosody import LEVEL_DB, PITCH_HZ, SEMITONES
 from accentor.arrays import Floats, Ints
 from accentor.lattice import arcs as a
 from accentor.lattice.arcs import Arcs
@@ -84,11 +84,12 @@ def _describe(
         row[SURENESS] += share * frames.log_posteriors[t].max()
         row[LEVEL] += share * frames.prosody[t, LEVEL_DB]
         row[STRESS] += share * frames.stress[t]
-        if frames.prosody[t, PITCH_HZ] > 0 and abs(frames.semitones[t]) < 11:  # not an octave slip
+        semitones = frames.prosody[t, SEMITONES]
+        if frames.prosody[t, PITCH_HZ] > 0 and abs(semitones) < 11:  # not an octave slip
             if 2 * t + 1 < start + end:
-                early, voiced_early = early + frames.semitones[t], voiced_early + 1
+                early, voiced_early = early + semitones, voiced_early + 1
             else:
-                late, voiced_late = late + frames.semitones[t], voiced_late + 1
+                late, voiced_late = late + semitones, voiced_late + 1
     row[VOICED] = share * (voiced_early + voiced_late)
     row[PITCH] = (early + late) / max(voiced_early + voiced_late, 1)
     if voiced_early and voiced_late:

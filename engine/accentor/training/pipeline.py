@@ -15,6 +15,7 @@ from accentor.training import speech
 from accentor.training.corpus import IGNORED, Recording, by_speaker, read_corpus
 from accentor.training.data import alignment, augment
 from accentor.training.data.babble import babble
+from accentor.training.data.crops import take_spectra
 from accentor.training.data.examples import make_examples
 from accentor.training.data.hearing import Listener, open_vocabulary
 from accentor.training.data.splicing import splice
@@ -186,16 +187,19 @@ class _Run:
         plan = self._recipe.tuning
         takes = self._takes(plan.hours, _TUNING) if plan and "whisper" in self._setups else []
         count = self._findings.phones
-        self._spectra = self._stages.map("Spectra", tuning.take_spectra, takes, count)
+        self._spectra = self._stages.map("Spectra", take_spectra, takes, count)
 
     def _tune(self, without: int | None) -> Path | None:
         if not (spectra := self._spectra):
             return None
+        recipe, run = self._recipe, partial(self._stages.run_here, jobs=self._order.jobs)
+        course = spectra, without, self._findings.phones
         start = self._starting("whisper"), self._tuning("whisper", None)
-        arguments = spectra, without, self._findings.phones, self._recipe.tuning, self._recipe.seed
-        return self._stages.run_here(
-            "Tuning", tuning.tune_encoder, *arguments, *start, jobs=self._order.jobs
-        )
+        tuned = run("Tuning", tuning.tune_encoder, *course, recipe.tuning, recipe.seed, *start)
+        if not recipe.pruning:
+            return tuned
+        # With another seed, or it would hear the tuning's crops again.
+        return run("Pruning", tuning.prune_encoder, *course, recipe.pruning, recipe.seed + 1, tuned)
 
     def _fit(self, features: str) -> tuple[Setup, list[Path]]:
         """The head is calibrated on speakers whom the acoustic model beneath it has not heard."""

@@ -1,10 +1,12 @@
 """A recipe says which stages of training run on which speech. docs/packs.md gives the fields."""
 
 from pathlib import Path
+from typing import Annotated
 
 import msgspec
-from msgspec import Struct
+from msgspec import Meta, Struct
 
+from accentor.acoustic.whisper_model import HEAD_SIZE, LAYERS
 from accentor.pack import Setup
 from accentor_protos.errors import AccentorError
 
@@ -19,6 +21,14 @@ class Fitting(Struct, frozen=True, forbid_unknown_fields=True):
     """At most: small corpora get `passes` over their frames."""
     passes: float = 1000.0
     batch_frames: int = 2048
+
+
+class Pruning(Struct, frozen=True, forbid_unknown_fields=True):
+    heads: Annotated[int, Meta(ge=LAYERS)]
+    units: Annotated[int, Meta(ge=LAYERS * HEAD_SIZE)]
+    """Of attention, and feed-forward: how many stay, in all the layers together."""
+    steps: int
+    batch_frames: int = 768
 
 
 class Models(Struct, frozen=True, forbid_unknown_fields=True):
@@ -38,6 +48,8 @@ class Recipe(Struct, frozen=True, forbid_unknown_fields=True):
     features: dict[str, Setup] = {}
     start: str | None = None
     tuning: Fitting | None = None
+    pruning: Pruning | None = None
+    """Follows the tuning, on the same speech."""
     labelled: Hours | None = None
     """By the last aligner; by default, everything."""
     development: list[str] = []
