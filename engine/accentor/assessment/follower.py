@@ -17,9 +17,9 @@ from accentor.scoring.analysis import Analyser, Analysis
 from accentor_protos.results import Insertion
 
 # In frames.
-_NEXT_SOUND = 3
-_PAUSE = 10  # shorter ones may be a stop's closure
-_IN_DOUBT = 14  # more must bear out a skip, a return, or a word that is mostly wrong
+_NEXT_SOUND = 2
+_PAUSE = 8  # shorter ones may be a stop's closure
+_IN_DOUBT = 12  # more must bear out a skip, a return, or a word that is mostly wrong
 _MOVED = 4  # a word whose edge moves further is analysed again
 _OPEN, _MEMORY = 150, 400  # later speech may still change the route this far back: always; at most
 _SLACK = 30  # kept before the horizon, where a word's boundary may yet move
