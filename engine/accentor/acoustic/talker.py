@@ -14,7 +14,7 @@ class MeanState:
         self._frames = 0
 
     def hear(self, look: Look) -> None:
-        self._sum = self._sum + look.frames.states[:BLOCK_FRAMES].sum(axis=0, dtype=float)
+        self._sum = self._sum + look.frames.states[:BLOCK_FRAMES].sum(axis=0).astype(float)
         self._frames += BLOCK_FRAMES
 
     def value(self) -> Floats | float:

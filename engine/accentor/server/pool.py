@@ -1,7 +1,6 @@
 """The worker processes, as the socket's process sees them."""
 
 import logging
-import multiprocessing
 import tempfile
 import time
 
@@ -13,7 +12,7 @@ from accentor.server.logs import log
 from accentor.server.orders import Order, Ready, Report, Unable, pack, unpack_reports
 from accentor.server.settings import Settings
 from accentor.server.sockets import waiting
-from accentor.server.worker import Loader, Role, work
+from accentor.server.worker import Loader, Role, start_worker
 from accentor_protos.errors import AccentorError
 from accentor_protos.events import Model
 
@@ -30,10 +29,7 @@ class Worker:
         self.socket.setsockopt(zmq.LINGER, 0)
         self.socket.bind(address)
         level = logging.getLogger("accentor.server").getEffectiveLevel()
-        self.process = multiprocessing.get_context("spawn").Process(
-            target=work, args=(address, load, role, level), daemon=True
-        )
-        self.process.start()
+        self.process = start_worker(address, load, role, level)
         self.ready: Ready | None = None
         self.streams = 0
         self.orders: list[Order] = []
@@ -59,7 +55,7 @@ class Worker:
 
     def stop(self) -> None:
         self.process.kill()
-        self.process.join()
+        self.process.communicate()
         self.socket.close()
         self._folder.cleanup()
 
@@ -82,7 +78,7 @@ class Pool:
             self.workers.append(self._spawn(Role(self._settings.streams_per_worker)))
         for worker in self.workers:
             if not worker.ready and not worker.socket.poll(int(patience * 1000)):
-                if not worker.process.is_alive():
+                if worker.process.poll() is not None:
                     raise AccentorError("internal", "a worker died while starting")
                 return False
             for report in worker.receive():
@@ -117,10 +113,10 @@ class Pool:
         for place, worker in enumerate(self.workers):
             hung = worker.ready and now - worker.heard_at > self._settings.hung_worker_seconds
             may_restart = worker.ready or now - worker.started_at > _RESTART_SECONDS
-            if hung or (may_restart and not worker.process.is_alive()):
+            if hung or (may_restart and worker.process.poll() is not None):
                 worker.stop()
                 process = worker.process
-                cause = "hung" if hung else f"exit {process.exitcode}"
+                cause = "hung" if hung else f"exit {process.returncode}"
                 log(logging.ERROR, "worker_lost", pid=process.pid, cause=cause)
                 self.workers[place] = self._spawn(worker.role)
                 lost.append(worker)

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import gc
 import math
-import multiprocessing
 import os
+import pickle
 import signal
+import subprocess
 import sys
 import time
 from collections.abc import Callable
@@ -53,7 +54,21 @@ def load_engines(packs: list[str], features: list[str], recogniser: str | None) 
     return engines
 
 
-def work(address: str, load: Loader, role: Role, log_level: int) -> None:
+def start_worker(address: str, load: Loader, role: Role, log_level: int) -> subprocess.Popen[bytes]:
+    """Not by `multiprocessing`, which adds a process and imports the command line again: 20 MB.
+
+    The worker's standard input stays open, and ends when this process does.
+    """
+    command = [sys.executable, "-P", "-c", f"from {__name__} import work; work()"]
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
+    process = subprocess.Popen(command, bufsize=0, stdin=subprocess.PIPE, env=environment)
+    assert process.stdin
+    process.stdin.write(pickle.dumps((address, load, role, log_level)))
+    return process
+
+
+def work() -> None:
+    address, load, role, log_level = pickle.load(sys.stdin.buffer)
     if role.free_speech:
         os.nice(_NICENESS)  # before any thread starts: on Linux each has its own
     # A terminal or service manager signals the whole group; the parent decides when work stops.
@@ -89,12 +104,10 @@ def _measure(engines: dict[Model, Engine]) -> int:
 def _serve(socket: zmq.Socket, engines: dict[Model, Engine]) -> None:
     from accentor.server.scheduler import Scheduler  # keeps numpy out of the parent
 
-    parent = multiprocessing.parent_process()
-    assert parent is not None
-    woken, waker = os.pipe()
+    parent, (woken, waker) = sys.stdin.fileno(), os.pipe()
     scheduler = Scheduler(engines, partial(os.write, waker, b"."))
     poller = zmq.Poller()
-    for source in (socket, woken, parent.sentinel):
+    for source in (socket, woken, parent):
         poller.register(source, zmq.POLLIN)
     sys.setswitchinterval(_SWITCH_SECONDS)
     gc.freeze()  # or each full collection would stop the loop to walk the engines
@@ -102,7 +115,7 @@ def _serve(socket: zmq.Socket, engines: dict[Model, Engine]) -> None:
     rest, beat_at, reported_at, cpu = 0.0, 0.0, 0.0, time.process_time()
     while True:
         ready = dict(poller.poll(math.ceil(min(rest, _BEAT_SECONDS) * 1000)))
-        if parent.sentinel in ready:
+        if parent in ready:
             return scheduler.close()
         if woken in ready:
             os.read(woken, 4096)
