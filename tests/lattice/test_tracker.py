@@ -93,6 +93,13 @@ def test_a_long_text_is_followed_past_a_skipped_line_in_pieces_of_any_size(vocab
     assert whole == in_pieces
 
 
+@pytest.mark.parametrize("landing", ["market", "marked", "parker"])
+def test_a_far_skip_may_land_on_a_word_that_is_said_wrongly(vocabulary, landing):
+    text = f"please bring {'seven green apples ' * 12} market today"
+    route = follow(vocabulary, text, f"please bring {landing} today")
+    assert [attempt.token for attempt in route.attempts] == [0, 1, 38, 39]
+
+
 def test_a_tail_that_is_heard_again_leaves_no_trace(vocabulary):
     graph = vocabulary.texts.build(vocabulary.language.tokenize(TEXT))
     tracker, table = Tracker(graph), table_of(vocabulary, TEXT)

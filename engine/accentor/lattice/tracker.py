@@ -27,6 +27,9 @@ _STOP_EARLY = -5.0
 _ABOUT = 3  # tokens on either side of a restart, at which it may as well begin
 _BEAM = 25.0
 _JUMP_BEAM = 21.5  # every jump wakes a word, so only paths near the best may make one
+# Edits lead anywhere, so a path further behind than this must catch up by reading plainly.
+_EDIT_BEAM = 15.0
+_EDIT = -0.7  # an arc that weighs less is one
 _DEAD = -1e30
 _FEWEST_LINKS = 32_768  # rows to have room for
 _OLDEST = MAX_FRAMES - 1
@@ -54,11 +57,19 @@ class _State(NamedTuple):
     counters: Ints
 
 
+@njit(inline="always")
+def _floor_for(arc: np.void, floor: float) -> float:
+    return floor + (_BEAM - _EDIT_BEAM) * (arc["weight"] < _EDIT)
+
+
 @njit(cache=True, nogil=True, fastmath=True)
 def _emit(row: Floats, arcs: Arcs, first_arcs: Ints, low: int, high: int, state: _State) -> float:
     """Offer every segment that ends at this frame, and age the nodes. Gives the beam's floor."""
     scores, histories, last_alive, long_scores, long_histories, offers, offered, counters = state
     frame, floor = counters[_FRAME], _DEAD
+    best_unit = load(row, (0, 0), MAX_FRAMES)
+    for other in range(1, len(row)):
+        best_unit = max(best_unit, load(row, (other, 0), MAX_FRAMES))
     # Begin where the best path was, so that the floor is high from the first.
     middle = max(counters[_BEST_NODE] - 4, low)
     for step in range(high - low):
@@ -66,22 +77,24 @@ def _emit(row: Floats, arcs: Arcs, first_arcs: Ints, low: int, high: int, state:
         if last_alive[node] < frame - MAX_FRAMES:
             continue
         reached = load(scores, (node, 0), MAX_FRAMES)
+        at_best = highest(reached + best_unit)
         oldest, oldest_link, lasting = scores[node, _OLDEST], histories[node, _OLDEST], False
         for i in range(np.uint32(first_arcs[node]), np.uint32(first_arcs[node + 1])):
-            if arcs[i].unit < 0:
+            least, weight = _floor_for(arcs[i], floor), arcs[i].weight
+            if arcs[i].unit < 0 or (at_best + weight < least and long_scores[i] == _DEAD):
                 continue
             unit, target = np.uint16(arcs[i].unit), np.uint32(arcs[i].target)
             by_length = reached + load(row, (unit, 0), MAX_FRAMES)
             short, long = highest(by_length), long_scores[i] + row[unit, ONWARD]
-            score, long_link = max(short, long) + arcs[i].weight, long_histories[i]
-            if score > max(offers[target], floor):
+            score, long_link = max(short, long) + weight, long_histories[i]
+            if score > max(offers[target], least):
                 short_link = histories[node, place(by_length, short) % np.uint64(MAX_FRAMES)]
                 offered[target, _PREVIOUS] = short_link if short > long else long_link
                 offers[target], offered[target, _ARC] = score, i
                 floor = max(floor, score - _BEAM)
             grown = oldest + row[unit, _OLDEST]
             long_histories[i], long = oldest_link if grown > long else long_link, max(grown, long)
-            lasts = long > max(floor, _DEAD / 2)
+            lasts = long + weight > max(least, _DEAD / 2)
             long_scores[i], lasting = long if lasts else _DEAD, lasting | lasts
         last_alive[node] = max(last_alive[node], frame - _OLDEST if lasting else -MAX_FRAMES * 2)
         store(scores, (node, 1), load(scores, (node, 0), _OLDEST))
@@ -109,7 +122,9 @@ def _settle(
             counters[_BEST_NODE] = node
         for i in range(first_arcs[node], first_arcs[node + 1]):
             target, onward = arcs[i].target, score + arcs[i].weight
-            if arcs[i].unit < 0 and target < high and onward > offers[target]:
+            if arcs[i].unit >= 0 or target >= high:
+                continue
+            if onward > max(offers[target], _floor_for(arcs[i], floor)):
                 offers[target], offered[target, _PREVIOUS], offered[target, _ARC] = onward, link, i
 
 
