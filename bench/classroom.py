@@ -21,11 +21,13 @@ from numpy.typing import NDArray
 from accentor.audio.grid import RATE
 from accentor_clients import AsyncClient, AsyncStream
 from accentor_protos.events import Event, Utterance, WordEvent
+from accentor_protos.results import Result
 from bench import corpus
 from bench.peer import Peer
 
 ACCENTOR = str(Path(sys.executable).with_name("accentor"))
 CHUNK = RATE * 80 // 1000
+_AGREED = 0.2  # seconds
 _CORES = sorted(os.sched_getaffinity(0))
 
 
@@ -49,7 +51,15 @@ class Heard:
     events: list[Event] = field(default_factory=list)
     latencies: list[float] = field(default_factory=list)
     """From each word's end to its first verdict."""
+    agreed: list[float] = field(default_factory=list)
+    """Those for `agreed_words`."""
     replays: int = 0
+
+
+def agreed_words(result: Result, take: Take) -> list[int]:
+    """Those that end where the peer says. It often loses a slow reader."""
+    pairs = zip(result.words, take.words, strict=False)
+    return [word.index for word, (_, end) in pairs if word.end and abs(word.end - end) <= _AGREED]
 
 
 class EngineProcess:
@@ -120,7 +130,7 @@ def engine_process(features: str, slots: int | None = None) -> Iterator[EnginePr
 
 async def speak(client: AsyncClient, take: Take, paced: bool = True) -> Heard:
     """Each chunk is sent when a microphone would have it; `finish` follows the last."""
-    heard, judged = Heard(), set[int]()
+    heard, judged = Heard(), dict[int, float]()
 
     async def microphone(stream: AsyncStream) -> None:
         step = CHUNK if paced else len(take.samples)
@@ -138,10 +148,11 @@ async def speak(client: AsyncClient, take: Take, paced: bool = True) -> Heard:
             verdicts = [event.word.index] if isinstance(event, WordEvent) else []
             for index in range(len(take.words)) if isinstance(event, Utterance) else verdicts:
                 if index not in judged and index < len(take.words):
-                    judged.add(index)
-                    heard.latencies.append(time.monotonic() - began - take.words[index][1])
+                    judged[index] = time.monotonic() - began - take.words[index][1]
+            if isinstance(event, Utterance):
+                heard.agreed = [judged[index] for index in agreed_words(event.result, take)]
         await speaking
-    heard.replays = stream.replays
+    heard.latencies, heard.replays = list(judged.values()), stream.replays
     return heard
 
 

@@ -13,12 +13,11 @@ import numpy as np
 from accentor.audio.grid import RATE
 from accentor_clients import AsyncClient, AsyncStream
 from accentor_protos.events import Utterance, WordEvent
-from bench.classroom import Take, engine_process, load_takes
+from bench.classroom import Take, agreed_words, engine_process, load_takes
 
 _CHUNK = RATE // 50
 _NOISE_SECONDS = 6
 _SPEAKERS = 6  # at once, to save time
-_AGREED = 0.2  # seconds between the two ends of a word; pocketsphinx often loses a slow reader
 
 
 class Latencies(NamedTuple):
@@ -61,11 +60,7 @@ async def speak(client: AsyncClient, take: Take) -> Latencies:
                 latencies[index] = min(latencies[index], now - take.words[index][1])
             elif isinstance(event, Utterance):
                 result_latency = now - take.words[-1][1]
-                agreed = [
-                    latencies[word.index]
-                    for word, (_, end) in zip(event.result.words, take.words, strict=True)
-                    if word.end and abs(word.end - end) <= _AGREED
-                ]
+                agreed = [latencies[index] for index in agreed_words(event.result, take)]
         await speaking
     return Latencies(latencies, agreed, result_latency)
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from accentor.engine import Engine
 from accentor_clients import AsyncClient
-from bench.classroom import EngineProcess, Take, arguments, engine_process, load_takes, speak
+from bench.classroom import EngineProcess, Heard, Take, arguments, engine_process, load_takes, speak
 
 LIMIT = 0.6  # seconds, for 95% of words
 ENCODER_BATCH = 16
@@ -20,6 +20,8 @@ class Point(NamedTuple):
     streams: int
     median: float
     p95: float
+    agreed_p95: float
+    """Of the words whose end the result puts where pocketsphinx does."""
     cost: float
     """CPU seconds for a second of audio."""
 
@@ -45,20 +47,21 @@ async def hold(
     engine: EngineProcess, takes: list[Take], streams: int, seconds: float, stagger: float
 ) -> Point:
     """Each learner reads one take after another with no rest, and begins none after `seconds`."""
-    latencies, spoken, supply = list[float](), list[float](), cycle(takes)
+    heard, spoken, supply = list[Heard](), list[float](), cycle(takes)
 
     async def learner(client: AsyncClient, delay: float) -> None:
         await asyncio.sleep(delay)
         while time.monotonic() < stop:
             take = next(supply)
-            latencies.extend((await speak(client, take)).latencies)
+            heard.append(await speak(client, take))
             spoken.append(take.seconds)
 
     cpu, stop = engine.cpu_seconds(), time.monotonic() + seconds
     async with AsyncClient(engine.address, retry_for=0) as client:
         await asyncio.gather(*(learner(client, stagger * n / streams) for n in range(streams)))
-    median, p95 = np.percentile(latencies, [50, 95])
-    return Point(streams, median, p95, (engine.cpu_seconds() - cpu) / sum(spoken))
+    median, p95 = np.percentile([late for each in heard for late in each.latencies], [50, 95])
+    agreed = float(np.percentile([late for each in heard for late in each.agreed], 95))
+    return Point(streams, median, p95, agreed, (engine.cpu_seconds() - cpu) / sum(spoken))
 
 
 def plot(curves: dict[str, list[Point]], allowed: float, path: Path) -> None:
@@ -67,7 +70,7 @@ def plot(curves: dict[str, list[Point]], allowed: float, path: Path) -> None:
     figure = Figure(figsize=(6.4, 3.8), layout="constrained")
     axes = figure.subplots()
     for (name, points), colour in zip(curves.items(), ("C0", "C1"), strict=True):
-        streams, medians, p95s, _ = np.array(points).T
+        streams, medians, p95s, *_ = np.array(points).T
         axes.plot(streams, p95s * 1000, "o-", color=colour, label=f"{name}, 95th percentile")
         axes.plot(streams, medians * 1000, ".--", color=colour, label=f"{name}, median")
     axes.axhline(LIMIT * 1000, color="grey", linewidth=0.8)
@@ -93,7 +96,7 @@ def main() -> None:
         print(f"pocketsphinx's cost allows {1 / peer:.0f} streams; serve admits {engine.capacity}")
 
     curves: dict[str, list[Point]] = {"Staggered": [], "Together": []}
-    print("start      streams  × allowed  median ms  95% ms   CPU s  × pocketsphinx  × encoder")
+    print("start      streams  × allowed  median ms  95% ms  agreed   CPU s  × peer  × encoder")
     with engine_process(given.features, slots=10_000) as engine:
         for load in given.loads:
             streams = int(np.ceil(load / peer))
@@ -103,8 +106,8 @@ def main() -> None:
                 curves[name].append(point)
                 print(
                     f"{name:<10}{streams:8}{streams * peer:11.2f}{point.median * 1000:11.0f}"
-                    f"{point.p95 * 1000:8.0f}{point.cost:8.4f}{point.cost / peer:16.2f}"
-                    f"{point.cost / encoder:11.2f}",
+                    f"{point.p95 * 1000:8.0f}{point.agreed_p95 * 1000:8.0f}"
+                    f"{point.cost:8.4f}{point.cost / peer:8.2f}{point.cost / encoder:11.2f}",
                     flush=True,
                 )
     for name, points in curves.items():
