@@ -305,9 +305,10 @@ class Tracker:
         """Make room for more history, or give back what a hard stretch needed."""
         _collect(self._graph.first_arcs, *self._nodes(), before, self._state, self._links)
         kept = self._links[: self._state.counters[_LINKS]]
-        rows = max(2 * (len(kept) + self._tail_room()), _FEWEST_LINKS)
-        self._links = np.empty((rows, 3), np.int32)
-        self._links[: len(kept)] = kept
+        rows = max(len(kept) + self._tail_room(), _FEWEST_LINKS // 2)
+        if not 1.5 * rows <= len(self._links) <= 4 * rows:  # seldom, or the heap would fragment
+            self._links = np.empty((2 * rows, 3), np.int32)
+            self._links[: len(kept)] = kept
 
     def path(self, since: int, ended: bool = False) -> Ints:
         """The best path from frame `since`, as (steps, 3): arc, first frame, end frame.
