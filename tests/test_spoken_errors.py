@@ -12,7 +12,6 @@ MISSES = {
     ("ljspeech", "beer"): "it passes",
     ("ljspeech", "subtle"): "it passes",
     ("john", "beer"): "it passes",
-    ("john", "sheep"): "it passes",
     ("john", "cats"): "it is flagged, but not as an accent error",
 }
 

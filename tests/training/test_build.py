@@ -33,7 +33,7 @@ folds = 2
 copies = 1
 aligners = [{ steps = 60, batch_frames = 256, hours = { native = 1 } }]
 tuning = { steps = 2, batch_frames = 96, hours = { native = 1, babble = 1 } }
-pruning = { steps = 2, batch_frames = 96, heads = 9, units = 1024 }
+pruning = { steps = 2, batch_frames = 96, heads = 21, units = 4096 }
 [models.other]
 adapter = { steps = 60, batch_frames = 256, hours = { native = 1 } }
 examples = { native = 1, learners = 1, spliced = 0.003 }

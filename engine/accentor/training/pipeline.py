@@ -192,14 +192,20 @@ class _Run:
     def _tune(self, without: int | None) -> Path | None:
         if not (spectra := self._spectra):
             return None
-        recipe, run = self._recipe, partial(self._stages.run_here, jobs=self._order.jobs)
-        course = spectra, without, self._findings.phones
         start = self._starting("whisper"), self._tuning("whisper", None)
-        tuned = run("Tuning", tuning.tune_encoder, *course, recipe.tuning, recipe.seed, *start)
-        if not recipe.pruning:
-            return tuned
-        # With another seed, or it would hear the tuning's crops again.
-        return run("Pruning", tuning.prune_encoder, *course, recipe.pruning, recipe.seed + 1, tuned)
+        arguments = spectra, without, self._findings.phones, self._recipe.tuning, self._recipe.seed
+        return self._stages.run_here(
+            "Tuning", tuning.tune_encoder, *arguments, *start, jobs=self._order.jobs
+        )
+
+    def _prune(self, whole: Files) -> Path | None:
+        if not (self._spectra and whole.tuning and (plan := self._recipe.pruning)):
+            return whole.tuning
+        seed = self._recipe.seed + 1  # or it would hear the tuning's crops again
+        arguments = self._spectra, self._findings.phones, plan, seed, whole
+        return self._stages.run_here(
+            "Pruning", tuning.prune_encoder, *arguments, jobs=self._order.jobs
+        )
 
     def _fit(self, features: str) -> tuple[Setup, list[Path]]:
         """The head is calibrated on speakers whom the acoustic model beneath it has not heard."""
@@ -227,7 +233,7 @@ class _Run:
             examples += stages.map(f"{features}: examples", make_examples, own, heard_by)
         arguments = examples, recipe.folds, plan.head_steps, recipe.false_alarms, recipe.seed
         head, figures = stages.run(f"{features}: head", fit_head, *arguments)
-        files = [whole.files.models, head, *filter(None, [whole.files.tuning])]
+        files = [whole.files.models, head, *filter(None, [self._prune(whole.files)])]
         return Setup(setup.front_end, setup.weights, bool(self._findings.marked), figures), files
 
     def _perception(self) -> Path:

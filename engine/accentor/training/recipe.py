@@ -49,7 +49,7 @@ class Recipe(Struct, frozen=True, forbid_unknown_fields=True):
     start: str | None = None
     tuning: Fitting | None = None
     pruning: Pruning | None = None
-    """Follows the tuning, on the same speech."""
+    """Comes last, on the tuning's speech."""
     labelled: Hours | None = None
     """By the last aligner; by default, everything."""
     development: list[str] = []

@@ -16,7 +16,7 @@ from torch.utils.data import DataLoader
 from accentor.acoustic import whisper_model as w
 from accentor.acoustic.units import STATES
 from accentor.audio.grid import BLOCK_FRAMES
-from accentor.pack import TUNING
+from accentor.pack import TUNING, Files
 from accentor.training.corpus import IGNORED
 from accentor.training.data.crops import Crops
 from accentor.training.models.adapter import AdapterNetwork, frame_loss, load_adapter, removed_prior
@@ -27,10 +27,9 @@ from accentor.training.recipe import Fitting, Pruning
 from accentor.training.stages import gather, progress
 
 _ADAPTER_STEPS = 120  # first, so that its early errors do not shake the encoder
-_RATE, _DECAY = 2e-3, 0.01
-_ENCODER_RATE, _TAUGHT_ADAPTER_RATE = 0.075, 0.5  # of `_RATE`
+_ENCODER_RATE = 0.075  # of the adapter's
+_TAUGHT_RATE = 5e-5
 _WATCHED_STEPS = 48  # enough frames to fit a layer's 1,536 inputs to each other
-_STATE_WEIGHT = 1.0  # the labels and the teacher's posteriors weigh 1 each
 
 
 class _Heard(NamedTuple):
@@ -110,50 +109,39 @@ def tune_encoder(
     optimise({adapter: 1.0}, losses, min(_ADAPTER_STEPS, plan.steps), 4e-3, 0.1)
     losses = course.labels_alone("Tuning the encoder", encoder, adapter)
     networks = {adapter: 1.0, encoder: _ENCODER_RATE}
-    optimise(networks, losses, plan.steps, _RATE, _DECAY, out / "checkpoint.pickle")
+    optimise(networks, losses, plan.steps, 2e-3, 0.01, out / "checkpoint.pickle")
     w.save_tuning(encoder.arrays(), w.kept_channels(tuning), out / TUNING)
     adapter.cpu().save(out)
     return out
 
 
 def prune_encoder(
-    out: Path,
-    spectra: list[Path],
-    without: int | None,
-    phones: int,
-    plan: Pruning,
-    seed: int,
-    tuned: Path,
-    jobs: int,
+    out: Path, spectra: list[Path], phones: int, plan: Pruning, seed: int, whole: Files, jobs: int
 ) -> Path:
-    """A stage. What is left of a `tuned` encoder learns from the whole one, and from the labels."""
-    course = _Course(spectra, without, phones, plan.batch_frames, seed, jobs)
-    weights = w.encoder_weights(tuned / TUNING)
-    watched = WatchedEncoder(weights)
-    losses = course.labels_alone("Weighing the encoder's parts", watched, load_adapter(tuned))
+    """A stage. What is left learns to give what the `whole` gave, so its head still fits."""
+    course = _Course(spectra, None, phones, plan.batch_frames, seed, jobs)
+    weights = w.encoder_weights(whole.tuning)
+    watched, adapter = WatchedEncoder(weights), load_adapter(whole.models).requires_grad_(False)
+    losses = course.labels_alone("Weighing the encoder's parts", watched, adapter)
     for loss in losses(range(min(_WATCHED_STEPS, plan.steps))):
         loss.backward()
-    left, kept = prune(watched, w.kept_channels(tuned / TUNING), plan)
-    teacher = Encoder(weights).to(course.device), load_adapter(tuned).to(course.device)
-    encoder, adapter = Encoder(left).to(course.device), load_adapter(tuned).to(course.device)
+    left, kept = prune(watched, w.kept_channels(whole.tuning), plan)
+    teacher, encoder = (Encoder(each).to(course.device) for each in (weights, left))
 
     def taught(batch: list[Tensor]) -> Tensor:
         with torch.no_grad():
-            wanted = course.hear(*teacher, batch)
-        heard = course.hear(encoder, adapter, batch)
-        return (course.against_labels(heard, batch) + _against_teacher(heard, wanted)) / 2
+            wanted = course.hear(teacher, adapter, batch)
+        return _against_teacher(course.hear(encoder, adapter, batch), wanted)
 
     losses = partial(course.losses, "Teaching the pruned encoder", taught)
-    networks = {adapter: _TAUGHT_ADAPTER_RATE, encoder: _ENCODER_RATE}
-    optimise(networks, losses, plan.steps, _RATE, _DECAY, out / "checkpoint.pickle")
+    optimise({encoder: 1.0}, losses, plan.steps, _TAUGHT_RATE, 0, out / "checkpoint.pickle")
     w.save_tuning(encoder.arrays(), kept, out / TUNING)
-    adapter.cpu().save(out)
-    return out
+    return out / TUNING
 
 
 def _against_teacher(heard: _Heard, wanted: _Heard) -> Tensor:
     return (
-        _STATE_WEIGHT * functional.mse_loss(heard.states, wanted.states)
+        functional.mse_loss(heard.states, wanted.states)
         + functional.cross_entropy(heard.classes.mT, wanted.classes.softmax(2).mT)
         + functional.binary_cross_entropy_with_logits(heard.stressed, wanted.stressed.sigmoid()) / 2
     )
