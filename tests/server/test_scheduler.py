@@ -1,4 +1,3 @@
-import math
 import time
 from threading import Event
 
@@ -33,10 +32,10 @@ class Driven(Scheduler):
     def run_until(self, condition):
         while True:
             self.woken.clear()
-            rest = self.step()
+            busy = self.step()
             if condition():
                 return
-            assert self.woken.wait(min(rest, PATIENCE)) or rest < math.inf
+            assert busy or self.woken.wait(PATIENCE)
 
     def reported(self, kind, number):
         return [each for each in self.reports if isinstance(each, kind) and each.number == number]
@@ -75,8 +74,7 @@ def test_ready_streams_share_an_encoder_call_and_a_fault_ends_only_its_own(sched
 
 
 def test_a_live_block_goes_before_files_and_they_still_finish(scheduler, monkeypatch):
-    now = 0.0
-    monkeypatch.setattr(time, "monotonic", lambda: now)
+    monkeypatch.setattr(time, "monotonic", lambda: 0.0)
     files = range(1, 21)
     for number in (*files, 0):
         scheduler.open(number)
@@ -84,7 +82,7 @@ def test_a_live_block_goes_before_files_and_they_still_finish(scheduler, monkeyp
         scheduler.feed(number, sound(40))
         scheduler.obey(Close(number))
     for _ in range(20):
-        now += scheduler.step()
+        scheduler.step()
 
     scheduler.reports.clear()
     scheduler.feed(0, sound(1))
@@ -110,7 +108,7 @@ def test_a_file_is_served_at_the_pace_of_speech_however_busy_the_core(scheduler,
 def test_slow_work_holds_up_no_other_streams_verdicts(scheduler, tmp_path, trouble):
     scheduler.open(1, None, wait=False, choices=[f"{trouble} {tmp_path}/go" + " word" * 200])
     scheduler.obey(Close(1))
-    until(lambda: scheduler.step() and (tmp_path / "go.reached").exists())
+    until(lambda: not scheduler.step() and (tmp_path / "go.reached").exists())
 
     scheduler.open(0)
     scheduler.feed(0, sound(3))
@@ -120,19 +118,15 @@ def test_slow_work_holds_up_no_other_streams_verdicts(scheduler, tmp_path, troub
     scheduler.run_until(lambda: scheduler.ended(1))
 
 
-def test_a_leftover_block_waits_for_company_but_not_for_long(scheduler, monkeypatch):
-    now = 0.0
-    monkeypatch.setattr(time, "monotonic", lambda: now)
+def test_no_block_waits_for_company(scheduler):
     scheduler.open(0)
     scheduler.open(1)
     scheduler.feed(0, sound(3))
-    assert scheduler.step() == 0 < scheduler.step()
+    scheduler.step()
     scheduler.feed(1, sound(1))
     scheduler.step()
-    while len(scheduler.events(0)) < 4:
-        now += scheduler.step()
+    scheduler.step()
     assert [each.size for each in scheduler.reports if isinstance(each, Batched)] == [1, 2, 1]
-    assert now < 0.01
 
 
 def test_every_byte_is_acknowledged_and_then_the_core_rests(scheduler):
@@ -142,7 +136,7 @@ def test_every_byte_is_acknowledged_and_then_the_core_rests(scheduler):
         scheduler.feed(0, sound(20)[:size], seq)
     scheduler.run_until(lambda: any(each.seq == 6 for each in scheduler.reported(Processed, 0)))
     assert sum(each.size for each in scheduler.reported(Processed, 0)) == 2 * sum(sizes)
-    assert scheduler.step() == math.inf
+    assert not scheduler.step()
 
 
 def test_a_dropped_stream_costs_nothing_more(scheduler):
@@ -150,4 +144,4 @@ def test_a_dropped_stream_costs_nothing_more(scheduler):
     scheduler.feed(0, sound(5))
     scheduler.obey(Drop(0))
     scheduler.feed(0, sound(5), 1)
-    assert scheduler.step() == math.inf
+    assert not scheduler.step()

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 import time
 from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
@@ -13,7 +12,6 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from accentor.server.gathering import FULL_ENOUGH, gather_seconds
 from accentor.server.lane import Lane
 from accentor.server.logs import log_fault
 from accentor.server.orders import Batched, Close, Feed, Open, Order, Report, Said
@@ -39,10 +37,8 @@ class Scheduler:
         self._short_texts = ThreadPoolExecutor(1, "short-texts")
         self._long_texts = ThreadPoolExecutor(1, "long-texts")
         self._slow_steps = ThreadPoolExecutor(1, "slow-steps")
-        self._gather_until = 0.0
 
     def obey(self, order: Order) -> None:
-        self._gather_until = 0.0  # orders come gathered already
         if isinstance(order, Open):
             lane = self._lanes[order.number] = Lane(order, self._engines[order.model])
             start = order.start
@@ -59,8 +55,8 @@ class Scheduler:
         elif away := self._lanes.pop(order.number).away:
             away.cancel()
 
-    def step(self) -> float:
-        """Give a turn to each stream that deserves one. Returns the seconds until the next step."""
+    def step(self) -> bool:
+        """Give a turn to each stream that deserves one. False if none did: the core may rest."""
         for lane in [lane for lane in self._lanes.values() if lane.away and lane.away.done()]:
             self._attempt(lane, partial(self._bring_back, lane))
 
@@ -73,14 +69,9 @@ class Scheduler:
         batches: dict[Engine, list[Lane]] = {}
         for lane in turns:
             self._attempt(lane, partial(self._take_turn, lane, now, batches))
-        # A few blocks left over can go with the next audio to come.
-        blocks = sum(map(len, batches.values()))
-        if 0 < blocks < FULL_ENOUGH and now < self._gather_until and not awake[-1].is_ahead(now):
-            return self._gather_until - now if blocks == len(awake) else 0.0
         for engine, batch in batches.items():
             self._run_batch(engine, batch)
-            self._gather_until = now + 1.5 * gather_seconds(len(self._lanes))
-        return 0.0 if turns else math.inf
+        return bool(turns)
 
     def close(self) -> None:
         for thread in (self._short_texts, self._long_texts, self._slow_steps):

@@ -12,7 +12,6 @@ import zmq
 
 from accentor.server.addresses import join_address
 from accentor.server.feed import Feed
-from accentor.server.gathering import gather_seconds
 from accentor.server.keys import Gate
 from accentor.server.logs import log
 from accentor.server.metrics import Metrics, serve_metrics
@@ -125,16 +124,16 @@ class Server:
         log(logging.INFO, "stopped")
 
     def _serve(self) -> None:
-        listen_at = audit_at = sweep_at = now = time.monotonic()
+        audit_at = sweep_at = now = time.monotonic()
         feed = self._feed
         doors = [peers.monitor for peers in self._all_peers]
         doors += [self._usher.socket] if self._usher else []
         others = doors + ([feed.socket] if feed else [])
         while now < self._deadline and (len(self._switchboard) or not self._switchboard.draining):
-            workers, listening = self._pool.workers, now >= listen_at
-            sockets = [worker.socket for worker in workers] + [self._router] * listening
+            workers = self._pool.workers
+            sockets = [*(worker.socket for worker in workers), self._router]
             wake_at = min(sweep_at, audit_at) if any(self._all_peers) else sweep_at
-            wait = max((wake_at if listening else listen_at) - now, 0)
+            wait = max(wake_at - now, 0)
             polled = [(source, zmq.POLLIN) for source in (*sockets, *others, self._registrar.bell)]
             ready = dict(zmq.zmq_poll(polled, math.ceil(wait * 1000)))
             now = time.monotonic()
@@ -147,12 +146,11 @@ class Server:
                     self._take_reports(worker)
             if self._registrar.bell in ready:
                 self._registrar.deliver()
-            if now >= listen_at:
-                if 0 < self._take_requests() < _REQUESTS_A_TURN:
-                    listen_at = now + gather_seconds(max(worker.streams for worker in workers))
-                if now >= audit_at:
-                    self._audit(ENDLESS_BYTES)
-                    audit_at = now + _AUDIT_SECONDS
+            if self._router in ready:
+                self._take_requests()
+            if now >= audit_at:
+                self._audit(ENDLESS_BYTES)
+                audit_at = now + _AUDIT_SECONDS
             if now >= sweep_at:
                 self._sweep(now)
                 sweep_at = now + _SWEEP_SECONDS
@@ -168,10 +166,9 @@ class Server:
         if self._usher:
             self._usher.admit(catch_up)
 
-    def _take_requests(self) -> int:
-        taken = 0
+    def _take_requests(self) -> None:
         for sender, *frames in islice(self._peers.messages(), _REQUESTS_A_TURN):
-            connection, taken = sender.bytes, taken + 1
+            connection = sender.bytes
             try:
                 if len(frames) != 1:
                     raise wire.BadRequest(f"a message is one frame, not {len(frames)}")
@@ -191,7 +188,6 @@ class Server:
                 )
             else:
                 self._switchboard.request(connection, request)
-        return taken
 
     def _audit(self, limit: int) -> None:
         """Asking after every connection is dear, so it is done only while memory grows."""

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import gc
-import math
 import os
 import pickle
 import signal
@@ -28,7 +27,7 @@ if TYPE_CHECKING:
 Loader = Callable[[], "list[Engine]"]
 """Sent to each worker, so it must pickle."""
 
-_BEAT_SECONDS = 1.0
+_BEAT_SECONDS = 1
 _REPORT_SECONDS = 0.05  # the longest that a busy worker keeps news other than events
 _SWITCH_SECONDS = 0.0002  # the loop waits this long for the GIL each time it has released it
 _NICENESS = 10  # a scripted worker then wins 90% of a shared core, more than it is let to fill
@@ -55,7 +54,7 @@ def load_engines(packs: list[str], features: list[str], recogniser: str | None) 
 
 
 def start_worker(address: str, load: Loader, role: Role, log_level: int) -> subprocess.Popen[bytes]:
-    """Not by `multiprocessing`, which adds a process and imports the command line again: 20 MB.
+    """Not by `multiprocessing`, which adds a process and imports the command line again.
 
     The worker's standard input stays open, and ends when this process does.
     """
@@ -112,9 +111,9 @@ def _serve(socket: zmq.Socket, engines: dict[Model, Engine]) -> None:
     sys.setswitchinterval(_SWITCH_SECONDS)
     gc.freeze()  # or each full collection would stop the loop to walk the engines
 
-    rest, beat_at, reported_at, cpu = 0.0, 0.0, 0.0, time.process_time()
+    busy, beat_at, reported_at, cpu = True, 0.0, 0.0, time.process_time()
     while True:
-        ready = dict(poller.poll(math.ceil(min(rest, _BEAT_SECONDS) * 1000)))
+        ready = dict(poller.poll(0 if busy else 1000 * _BEAT_SECONDS))
         if parent in ready:
             return scheduler.close()
         if woken in ready:
@@ -122,14 +121,14 @@ def _serve(socket: zmq.Socket, engines: dict[Model, Engine]) -> None:
         for (frame,) in waiting(socket) if socket in ready else ():
             for order in unpack_orders(frame):
                 scheduler.obey(order)
-        rest = scheduler.step()
+        busy = scheduler.step()
 
         now, reports = time.monotonic(), scheduler.reports
         if now - beat_at >= _BEAT_SECONDS:
             spent = time.process_time() - cpu
             reports.append(Beat(spent))
             beat_at, cpu = now, cpu + spent
-        if reports and (rest or now - reported_at > _REPORT_SECONDS or _has_event(reports)):
+        if reports and (not busy or now - reported_at > _REPORT_SECONDS or _has_event(reports)):
             socket.send(pack(reports))
             reports.clear()
             reported_at = now
