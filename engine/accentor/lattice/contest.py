@@ -9,13 +9,14 @@ from accentor.lattice.tracker import Tracker
 
 _UNSAID_WORD = -3.0  # a log weight: "tea" is not the start of "tea with milk"
 _ERROR_COSTS = 0.5  # or a word said badly would fit no better than any other word
+_BEAM = 18.0  # narrower than a tracker's, since errors cost less
 
 
 class Contender(Tracker):
     def __init__(self, graph: TextGraph) -> None:
         arcs = graph.arcs.copy()
         arcs["weight"][arcs["weight"] < 0] *= _ERROR_COSTS
-        super().__init__(replace(graph, arcs=arcs))
+        super().__init__(replace(graph, arcs=arcs), _BEAM)
 
     def score(self, ended: bool) -> float:
         """The log score of the best path: so far, or if the speech has `ended`."""

@@ -26,10 +26,9 @@ _GO_BACK, _GO_BACK_WORD = -9.0, -0.2
 _STOP_EARLY = -5.0
 _ABOUT = 3  # tokens on either side of a restart, at which it may as well begin
 _BEAM = 25.0
-_JUMP_BEAM = 21.5  # every jump wakes a word, so only paths near the best may make one
-# Edits lead anywhere, so a path further behind than this must catch up by reading plainly.
-_EDIT_BEAM = 15.0
-_EDIT = -0.7  # an arc that weighs less is one
+# How far inside the beam a path must be. Every jump wakes a word, and edits lead anywhere.
+_JUMP_MARGIN, _EDIT_MARGIN = 3.5, 10.0
+_EDIT = -0.7  # an arc that weighs less is an edit
 _DEAD = -1e30
 _FEWEST_LINKS = 32_768  # rows to have room for
 _OLDEST = MAX_FRAMES - 1
@@ -59,11 +58,13 @@ class _State(NamedTuple):
 
 @njit(inline="always")
 def _floor_for(arc: np.void, floor: float) -> float:
-    return floor + (_BEAM - _EDIT_BEAM) * (arc["weight"] < _EDIT)
+    return floor + _EDIT_MARGIN * (arc["weight"] < _EDIT)
 
 
 @njit(cache=True, nogil=True, fastmath=True)
-def _emit(row: Floats, arcs: Arcs, first_arcs: Ints, low: int, high: int, state: _State) -> float:
+def _emit(
+    row: Floats, arcs: Arcs, first_arcs: Ints, low: int, high: int, beam: float, state: _State
+) -> float:
     """Offer every segment that ends at this frame, and age the nodes. Gives the beam's floor."""
     scores, histories, last_alive, long_scores, long_histories, offers, offered, counters = state
     frame, floor = counters[_FRAME], _DEAD
@@ -91,7 +92,7 @@ def _emit(row: Floats, arcs: Arcs, first_arcs: Ints, low: int, high: int, state:
                 short_link = histories[node, place(by_length, short) % np.uint64(MAX_FRAMES)]
                 offered[target, _PREVIOUS] = short_link if short > long else long_link
                 offers[target], offered[target, _ARC] = score, i
-                floor = max(floor, score - _BEAM)
+                floor = max(floor, score - beam)
             grown = oldest + row[unit, _OLDEST]
             long_histories[i], long = oldest_link if grown > long else long_link, max(grown, long)
             lasts = long + weight > max(least, _DEAD / 2)
@@ -134,7 +135,7 @@ def _jump(
 ) -> None:
     """Offer each token's entry the path from its own gap, or the best from any other."""
     scores, histories, _, _, _, offers, offered, _ = state
-    floor += _BEAM - _JUMP_BEAM
+    floor += _JUMP_MARGIN
     score, link = _DEAD, -1
     for token in range(first, last):
         gap, entry = gaps[token], gaps[token] + entry_offset
@@ -167,7 +168,9 @@ def _clear(first_arcs: Ints, low: int, high: int, state: _State) -> None:
 
 
 @njit(cache=True, nogil=True)
-def _advance(table: Floats, graph: _Graph, state: _State, links: Ints, move: bool) -> int:
+def _advance(
+    table: Floats, graph: _Graph, beam: float, state: _State, links: Ints, move: bool
+) -> int:
     """Search frames until `links` may fill up; give how many were searched.
 
     The tokens searched `move` with the best path, or stay.
@@ -180,9 +183,9 @@ def _advance(table: Floats, graph: _Graph, state: _State, links: Ints, move: boo
             return max(t - 1, 0)
         if t:
             state.counters[_FRAME] += 1
-            floor = _emit(table[t - 1], arcs, first_arcs, low, high, state)
+            floor = _emit(table[t - 1], arcs, first_arcs, low, high, beam, state)
         elif state.counters[_LINKS] == 0:
-            state.offers[state.counters[_BEST_NODE]], floor = 0.0, -_BEAM
+            state.offers[state.counters[_BEST_NODE]], floor = 0.0, -beam
         else:
             continue
         _settle(arcs, first_arcs, low, high, floor, state, links)
@@ -246,8 +249,8 @@ def _trace(links: Ints, link: int, since: int) -> Ints:
 
 
 class Tracker:
-    def __init__(self, graph: TextGraph) -> None:
-        self._graph = graph
+    def __init__(self, graph: TextGraph, beam: float = _BEAM) -> None:
+        self._graph, self._beam = graph, beam
         nodes, arcs = graph.gaps[-1], len(graph.arcs)
         self._state = _State(
             np.full((nodes, MAX_FRAMES), _DEAD),
@@ -277,7 +280,8 @@ class Tracker:
         for view, held in self._before_tail if redone else ():
             view[:] = held
         sure, tail = table[:-TAIL_FRAMES], table[-TAIL_FRAMES:]
-        while len(sure := sure[_advance(sure, self._arrays, state, self._links, True) :]):
+        search = self._arrays, self._beam, state
+        while len(sure := sure[_advance(sure, *search, self._links, True) :]):
             self._forget(remember_from)
         if state.counters[_LINKS] + self._tail_room() > len(self._links):
             self._forget(remember_from)  # now, since it renumbers what is about to be saved
@@ -286,7 +290,7 @@ class Tracker:
         views = [each[nodes] for each in (state.scores, state.histories, state.last_alive)]
         views += [state.long_scores[arcs], state.long_histories[arcs], state.counters]
         self._before_tail = [(view, view.copy()) for view in views]
-        _advance(tail, self._arrays, state, self._links, False)
+        _advance(tail, *search, self._links, False)
 
     def restart(self, token: int, frame: int) -> None:
         """Drop every path. The next frames follow `frame`, from about `token`."""

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache
 from itertools import islice
 
 from accentor.lexicon.g2p import G2P
@@ -15,6 +16,7 @@ Lookup = Callable[[str], Sequence[Pronunciation]]
 
 GUESSES = 8
 _LEAST_LIKELY = 0.01
+_CACHED_WORDS = 256  # a class reads the same names
 _MIN_STEM_LETTERS = 3
 _MIN_COMPOUND_PART_LETTERS = 4
 """Shorter dictionary words turn up inside almost any name."""
@@ -23,7 +25,7 @@ _MIN_COMPOUND_PART_LETTERS = 4
 class Guesser:
     def __init__(self, data: GuessingData, g2p: G2P, phones: PhoneSet) -> None:
         self._data = data
-        self._g2p = g2p
+        self._g2p, self._modelled = g2p, lru_cache(_CACHED_WORDS)(g2p.guess)
         self._phones = phones
         self.suffixes = {spelling: each for each in data.suffixes for spelling in each.spellings}
 
@@ -37,7 +39,7 @@ class Guesser:
         native = self._in_native_letters(spelling)
         bare = self._g2p.without_foreign_accents(spelling)
         key = self._phones.without_stress
-        modelled = [each for each, _ in self._g2p.guess(native, GUESSES, _LEAST_LIKELY)]
+        modelled = [each for each, _ in self._modelled(native, GUESSES, _LEAST_LIKELY)]
         related = lookup(bare) or lookup(native)
         ranked = [*related, *modelled]
         if not related:
