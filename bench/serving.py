@@ -85,7 +85,7 @@ def main() -> None:
     parser = arguments(__doc__)
     parser.add_argument("--takes", type=int, default=80)
     parser.add_argument("--seconds", type=float, default=10, help="at each load")
-    parser.add_argument("--loads", type=float, nargs="+", default=[0.2, 0.6, 0.8, 1.0, 1.2])
+    parser.add_argument("--loads", type=float, nargs="+", default=[0.5, 1.0, 1.5, 2.0])
     parser.add_argument("--plot", type=Path, default=Path("build/latency-load.png"))
     given = parser.parse_args()
 
