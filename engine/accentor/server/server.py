@@ -41,6 +41,8 @@ from accentor_protos.requests import InfoRequest, ProfileRequest, Start
 
 _SWEEP_SECONDS = 0.5
 _AUDIT_SECONDS = 0.02  # between looks at memory, while anyone is connected
+# In seconds. Waking for every message costs a busy core a fifth more; a quiet one has CPU to spare.
+_GATHER_A_STREAM, _LONGEST_GATHER = 0.0003, 0.009
 _REQUESTS_A_TURN = 512  # so that a flood of requests cannot hold events back
 
 
@@ -124,16 +126,16 @@ class Server:
         log(logging.INFO, "stopped")
 
     def _serve(self) -> None:
-        audit_at = sweep_at = now = time.monotonic()
+        listen_at = audit_at = sweep_at = now = time.monotonic()
         feed = self._feed
         doors = [peers.monitor for peers in self._all_peers]
         doors += [self._usher.socket] if self._usher else []
         others = doors + ([feed.socket] if feed else [])
         while now < self._deadline and (len(self._switchboard) or not self._switchboard.draining):
-            workers = self._pool.workers
-            sockets = [*(worker.socket for worker in workers), self._router]
+            workers, listening = self._pool.workers, now >= listen_at
+            sockets = [worker.socket for worker in workers] + [self._router] * listening
             wake_at = min(sweep_at, audit_at) if any(self._all_peers) else sweep_at
-            wait = max(wake_at - now, 0)
+            wait = max((wake_at if listening else listen_at) - now, 0)
             polled = [(source, zmq.POLLIN) for source in (*sockets, *others, self._registrar.bell)]
             ready = dict(zmq.zmq_poll(polled, math.ceil(wait * 1000)))
             now = time.monotonic()
@@ -146,11 +148,13 @@ class Server:
                     self._take_reports(worker)
             if self._registrar.bell in ready:
                 self._registrar.deliver()
-            if self._router in ready:
-                self._take_requests()
-            if now >= audit_at:
-                self._audit(ENDLESS_BYTES)
-                audit_at = now + _AUDIT_SECONDS
+            if now >= listen_at:
+                if 0 < self._take_requests() < _REQUESTS_A_TURN:
+                    busiest = max(worker.streams for worker in workers)
+                    listen_at = now + min(busiest * _GATHER_A_STREAM, _LONGEST_GATHER)
+                if now >= audit_at:
+                    self._audit(ENDLESS_BYTES)
+                    audit_at = now + _AUDIT_SECONDS
             if now >= sweep_at:
                 self._sweep(now)
                 sweep_at = now + _SWEEP_SECONDS
@@ -166,9 +170,10 @@ class Server:
         if self._usher:
             self._usher.admit(catch_up)
 
-    def _take_requests(self) -> None:
+    def _take_requests(self) -> int:
+        taken = 0
         for sender, *frames in islice(self._peers.messages(), _REQUESTS_A_TURN):
-            connection = sender.bytes
+            connection, taken = sender.bytes, taken + 1
             try:
                 if len(frames) != 1:
                     raise wire.BadRequest(f"a message is one frame, not {len(frames)}")
@@ -188,6 +193,7 @@ class Server:
                 )
             else:
                 self._switchboard.request(connection, request)
+        return taken
 
     def _audit(self, limit: int) -> None:
         """Asking after every connection is dear, so it is done only while memory grows."""
