@@ -41,3 +41,10 @@ def test_a_reader_may_begin_anywhere_and_go_back_any_distance(engine, halves, un
     in_order = statuses(assess(engine, samples, f"{second}. {first}"))
     assert in_order.count(".") >= 8
     assert statuses(result) == "-" * 150 + in_order[5:] + "-" * 200 + in_order[:5]
+
+
+@pytest.mark.xfail(strict=True, reason="a word or two, the last cut short, may match by chance")
+def test_a_reader_who_stops_at_once_is_not_taken_to_read_another_text(engine, example):
+    text = f"{SAID}. Goodbye, everybody."
+    results = [assess(engine, example[:end], text) for end in range(8000, 24_000, 1000)]
+    assert all(each.scores.accuracy >= 30 for each in results if each.scores)

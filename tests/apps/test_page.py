@@ -222,7 +222,7 @@ def test_recording_can_be_stopped_and_cancelled_by_keyboard(page):
     page.keyboard.press("Escape")
     page.wait_for_selector("#status:text('Cancelled')")
     page.keyboard.press("Space")
-    page.wait_for_selector(".word[data-status=ok]")
+    page.wait_for_selector(".word[data-status=ok] >> nth=2")  # fewer may pass for another text
     page.keyboard.press("Space")
     assert shown_scores(page)["completeness"] < 100
 
