@@ -99,7 +99,7 @@ class _Run:
         self._align(keep_rules=any(path.name == "rules.toml" for path in pack.edited()))
         self._take_spectra()  # before all else: tuning waits for them, and takes longest
         if order.jobs == 1:
-            self._tune(None)  # alone, since stages in one process share their random numbers
+            self._tune(None)  # on this thread, which an interrupt can stop
         perception = self._threads.submit(self._perception)
         fitted = self._for_each_front_end(self._fit)
 

@@ -28,6 +28,7 @@ T = TypeVar("T")
 progress = Progress(console=Console(stderr=True))
 _ROOT = Path(__file__).parents[1]
 _STAMP, _DONE = "accentor-train.txt", "done.pickle"
+_performing = Lock()  # stages in one process would share their random numbers
 
 
 class Stages:
@@ -135,11 +136,12 @@ def gather(paths: Sequence[Path]) -> list[Any]:
 
 
 def _perform(stage: Callable, folder: Path, arguments: tuple) -> None:
-    torch.set_num_threads(1)
-    torch.manual_seed(0)
-    folder.mkdir(parents=True, exist_ok=True)
-    began, result = process_time(), stage(folder, *arguments)
-    keep((result, process_time() - began), folder / "partial").replace(folder / _DONE)
+    with _performing:
+        torch.set_num_threads(1)
+        torch.manual_seed(0)
+        folder.mkdir(parents=True, exist_ok=True)
+        began, result = process_time(), stage(folder, *arguments)
+        keep((result, process_time() - began), folder / "partial").replace(folder / _DONE)
 
 
 def _result(folder: Path) -> tuple[Any, float]:
