@@ -58,7 +58,7 @@ class Heard:
 
 def agreed_words(result: Result, take: Take) -> list[int]:
     """Those that end where the peer says. It often loses a slow reader."""
-    pairs = zip(result.words, take.words, strict=False)
+    pairs = zip(result.words, take.words, strict=True)
     return [word.index for word, (_, end) in pairs if word.end and abs(word.end - end) <= _AGREED]
 
 
@@ -149,7 +149,7 @@ async def speak(client: AsyncClient, take: Take, paced: bool = True) -> Heard:
             for index in range(len(take.words)) if isinstance(event, Utterance) else verdicts:
                 if index not in judged and index < len(take.words):
                     judged[index] = time.monotonic() - began - take.words[index][1]
-            if isinstance(event, Utterance):
+            if isinstance(event, Utterance) and take.words:
                 heard.agreed = [judged[index] for index in agreed_words(event.result, take)]
         await speaking
     heard.latencies, heard.replays = list(judged.values()), stream.replays
