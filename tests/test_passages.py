@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from accentor_protos.profiles import ANOTHER_TEXT_BELOW
 from tests.hearing import SAID, assess, hush, scores_of, statuses
 
 
@@ -47,4 +48,4 @@ def test_a_reader_may_begin_anywhere_and_go_back_any_distance(engine, halves, un
 def test_a_reader_who_stops_at_once_is_not_taken_to_read_another_text(engine, example):
     text = f"{SAID}. Goodbye, everybody."
     results = [assess(engine, example[:end], text) for end in range(8000, 24_000, 1000)]
-    assert all(each.scores.accuracy >= 30 for each in results if each.scores)
+    assert all(each.scores.accuracy >= ANOTHER_TEXT_BELOW for each in results if each.scores)

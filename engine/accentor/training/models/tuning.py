@@ -74,16 +74,14 @@ class _Course:
         heard = standard, classes + self._prior, stressed
         return _Heard._make(each[:, -WINDOW:].float() for each in heard)
 
-    def against_labels(self, heard: _Heard, batch: list[Tensor]) -> Tensor:
-        frame = layout(batch[1].shape[1], self.device)[0]
-        targets = (torch.where(frame < 0, IGNORED, each[:, frame]) for each in batch[2:])
-        return frame_loss(heard.classes, heard.stressed, *targets)
-
     def labels_alone(
         self, title: str, encoder: Encoder, adapter: AdapterNetwork
     ) -> Callable[[range], Iterator[Tensor]]:
         def loss(batch: list[Tensor]) -> Tensor:
-            return self.against_labels(self.hear(encoder, adapter, batch), batch)
+            heard = self.hear(encoder, adapter, batch)
+            frame = layout(batch[1].shape[1], self.device)[0]
+            targets = (torch.where(frame < 0, IGNORED, each[:, frame]) for each in batch[2:])
+            return frame_loss(heard.classes, heard.stressed, *targets)
 
         nn.ModuleList([encoder, adapter]).to(self.device)
         return partial(self.losses, title, loss)
